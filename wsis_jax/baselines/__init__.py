@@ -1,0 +1,1 @@
+"""Classical box-to-mask algorithms."""

@@ -1,0 +1,1 @@
+"""The wsis command: parse, call the library, print."""

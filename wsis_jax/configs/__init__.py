@@ -1,0 +1,1 @@
+"""The base configuration and the presets."""

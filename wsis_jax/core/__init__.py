@@ -1,0 +1,1 @@
+"""The values that pass between all stages, and the plumbing that they share."""

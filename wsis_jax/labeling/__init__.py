@@ -1,0 +1,1 @@
+"""The table of labellers, and running one over a dataset."""

@@ -1,0 +1,1 @@
+"""Pretrained networks that turn images into feature maps."""

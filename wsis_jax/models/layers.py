@@ -1,0 +1,95 @@
+"""Layers whose matmuls read `dtype` and sum in float32.
+
+Weights and activations stay float32. This form is the fast one everywhere: XLA's CPU backend only uses bfloat16
+instructions for a dot with a float32 result, which Flax's own layers do not ask for.
+"""
+
+import functools
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+from jax.typing import DTypeLike
+from jaxtyping import Array, Float, UInt8
+
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+@functools.partial(jax.custom_vjp, nondiff_argnums=(2,))
+def matmul(x: Float[Array, "... m k"], y: Float[Array, "... k n"], dtype: DTypeLike) -> Float[Array, "... m n"]:
+    """`x @ y` for equal leading axes, with both passes in `dtype`."""
+    return jnp.matmul(x.astype(dtype), y.astype(dtype), preferred_element_type=jnp.float32)
+
+
+def _matmul_forward(x: Array, y: Array, dtype: DTypeLike) -> tuple[Array, tuple[Array, Array]]:
+    return matmul(x, y, dtype), (x, y)
+
+
+def _matmul_backward(dtype: DTypeLike, inputs: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
+    x, y = inputs
+    return matmul(gradient, y.mT, dtype).astype(x.dtype), matmul(x.mT, gradient, dtype).astype(y.dtype)
+
+
+matmul.defvjp(_matmul_forward, _matmul_backward)
+
+
+class Dense(nnx.Module):
+    def __init__(self, kernel: Float[Array | np.ndarray, "i o"], bias: Array | np.ndarray, dtype: DTypeLike) -> None:
+        self.kernel, self.bias, self.dtype = nnx.Param(jnp.asarray(kernel)), nnx.Param(jnp.asarray(bias)), dtype
+
+    @classmethod
+    def new(
+        cls, inputs: int, outputs: int, dtype: DTypeLike, rng: np.random.Generator, std: float | None = None
+    ) -> "Dense":
+        """Gaussian weights, with He's deviation unless given. NumPy draws them, which compiles nothing."""
+        kernel = rng.standard_normal((inputs, outputs), np.float32) * ((2 / inputs) ** 0.5 if std is None else std)
+        return cls(kernel, np.zeros(outputs, np.float32), dtype)
+
+    @classmethod
+    def load(cls, tensors: dict[str, np.ndarray], name: str, dtype: DTypeLike) -> "Dense":
+        """From a PyTorch `Linear`."""
+        return cls(tensors[f"{name}.weight"].T, tensors[f"{name}.bias"], dtype)
+
+    def __call__(self, x: Float[Array, "... i"]) -> Float[Array, "... o"]:
+        rows = matmul(x.reshape(-1, x.shape[-1]), self.kernel[...], self.dtype) + self.bias[...]
+        return rows.reshape(*x.shape[:-1], -1)
+
+
+class LayerNorm(nnx.Module):
+    def __init__(self, scale: np.ndarray, bias: np.ndarray, epsilon: float = 1e-6) -> None:
+        self.scale, self.bias, self.epsilon = nnx.Param(jnp.asarray(scale)), nnx.Param(jnp.asarray(bias)), epsilon
+
+    @classmethod
+    def new(cls, channels: int) -> "LayerNorm":
+        return cls(np.ones(channels, np.float32), np.zeros(channels, np.float32))
+
+    @classmethod
+    def load(cls, tensors: dict[str, np.ndarray], name: str, epsilon: float = 1e-6) -> "LayerNorm":
+        return cls(tensors[f"{name}.weight"], tensors[f"{name}.bias"], epsilon)
+
+    def __call__(self, x: Float[Array, "... c"]) -> Float[Array, "... c"]:
+        return jax.nn.standardize(x, epsilon=self.epsilon, algorithm="stable") * self.scale[...] + self.bias[...]
+
+
+def attention(
+    query: Float[Array, "b heads q d"],
+    key: Float[Array, "b heads k d"],
+    value: Float[Array, "b heads k d"],
+    dtype: DTypeLike,
+) -> Float[Array, "b heads q d"]:
+    logits = matmul(query * query.shape[-1] ** -0.5, key.mT, dtype)
+    weights = jnp.exp(logits - jax.lax.stop_gradient(logits.max(axis=-1, keepdims=True)))
+    # Normalising after the sum divides q * d numbers in place of q * k.
+    return matmul(weights, value, dtype) / weights.sum(axis=-1, keepdims=True)
+
+
+def imagenet_normalise(images: UInt8[Array, "... 3"]) -> Float[Array, "... 3"]:
+    return (images / 255 - np.array(IMAGENET_MEAN, np.float32)) / np.array(IMAGENET_STD, np.float32)
+
+
+def round_kernels(model: nnx.Module) -> None:
+    """Store each Dense kernel in the type that its matmul reads. For models that will not train: it saves a cast."""
+    for _, module in nnx.iter_modules(model):
+        if isinstance(module, Dense):
+            module.kernel = nnx.Param(jnp.asarray(np.asarray(module.kernel[...]).astype(module.dtype)))

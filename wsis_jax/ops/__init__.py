@@ -1,0 +1,1 @@
+"""Fixed-shape JAX operations that the networks share."""

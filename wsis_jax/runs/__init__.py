@@ -1,0 +1,1 @@
+"""The run folder: config, format version, checkpoints, and rebuilding a model."""

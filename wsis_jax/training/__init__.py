@@ -1,0 +1,1 @@
+"""Records, the input pipeline, the feature store and the loop."""
