@@ -1,0 +1,104 @@
+"""Running a labeller over a dataset, on all cores."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from jaxtyping import Bool
+
+from wsis_jax.core.dataset import Dataset, Sample, Segmentation
+from wsis_jax.core.geometry import Boxes
+from wsis_jax.core.images import Rgb
+from wsis_jax.core.masks import Mask
+from wsis_jax.core.progress import log, progress
+from wsis_jax.core.threads import core_count, thread_map
+from wsis_jax.labeling.finish import Claim, finish
+from wsis_jax.labeling.labeller import Labeller
+from wsis_jax.labeling.store import StoredMasks
+from wsis_jax.labeling.table import labeller_name
+
+
+def label_dataset(dataset: Dataset, labeller: Labeller, *, keep_masks: bool = False) -> Dataset:
+    """The dataset with a mask and its quality for every box. The masks stay in the cache until they are read.
+
+    Crowds pass through, and with `keep_masks` so does every mask that the dataset has. An unusable box gets an
+    empty mask.
+    """
+    dataset.verify_images()
+    key = labeller.key
+    jobs = list(thread_map(lambda sample: _Job.plan(sample, key, keep_masks), dataset))
+    _fill_cache(jobs, labeller)
+    info = {**dataset.info, "wsis": _provenance(labeller)}
+    return replace(dataset, samples=tuple(job.result() for job in jobs), info=info)
+
+
+def claim_boxes(labeller: Labeller, scenes: Iterable[tuple[Rgb, Boxes]]) -> Iterator[list[Claim]]:
+    """Each image's claims. Threads take single boxes, so one crowded image fills the cores as many plain ones do."""
+
+    def tasks() -> Iterator[tuple[Any, int, int]]:
+        for image, boxes in scenes:
+            prepared = labeller.prepare(image, boxes)
+            yield from ((prepared, index, len(boxes)) for index in range(len(boxes)))
+
+    results = thread_map(lambda task: (Claim.of(labeller.segment(*task[:2])), task[2]), tasks())
+    for first, count in results:
+        yield [first, *(claim for claim, _ in itertools.islice(results, count - 1))]
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    """Where each of one image's masks comes from."""
+
+    sample: Sample
+    kept: Bool[np.ndarray, " n"]  # the objects whose masks pass through
+    stored: StoredMasks | None  # None if no box needs a mask
+
+    @classmethod
+    def plan(cls, sample: Sample, labeller_key: str, keep_masks: bool) -> "_Job":
+        kept = sample.instances.crowd
+        if keep_masks and sample.read_segmentation:
+            kept = kept | np.array([bool(mask and mask.area) for mask in sample.read_segmentation().masks], bool)
+        needed = (sample.instances.usable & ~kept).any()
+        return cls(sample, kept, StoredMasks.of(sample, labeller_key) if needed else None)
+
+    def scene(self) -> tuple[Rgb, Boxes]:
+        return self.sample.read_image(), self.sample.instances.xyxy[self.sample.instances.usable]
+
+    def result(self) -> Sample:
+        instances = self.sample.instances
+        quality = np.zeros(len(instances))
+        if self.stored:
+            quality[instances.usable] = self.stored.quality().round(4)
+        quality = np.where(self.kept, 1.0 if instances.quality is None else instances.quality, quality)
+        instances = replace(instances, quality=quality, confidence=None)
+        return replace(self.sample, instances=instances, read_segmentation=self.read_segmentation)
+
+    def read_segmentation(self) -> Segmentation:
+        made: dict[int, Mask] = {}
+        if self.stored:
+            made = dict(zip(np.flatnonzero(self.sample.instances.usable), self.stored.masks(), strict=True))
+        given = (self.sample.read_instances().masks or ()) if self.kept.any() else ()
+        return Segmentation(tuple(given[i] if kept else made.get(i, Mask.empty()) for i, kept in enumerate(self.kept)))
+
+
+def _fill_cache(jobs: Sequence[_Job], labeller: Labeller) -> None:
+    wanted = {job.stored: job for job in jobs if job.stored}
+    missing = {stored: job for stored, job in wanted.items() if not stored.exists()}
+    if len(missing) < len(wanted):
+        log.info("the masks of %d of %d images are in the cache", len(wanted) - len(missing), len(wanted))
+    scenes = thread_map(_Job.scene, missing.values(), ahead=core_count())
+    for stored, claims in progress(zip(missing, claim_boxes(labeller, scenes), strict=True), "labelling", len(missing)):
+        stored.write(finish(claims), [claim.quality for claim in claims])
+
+
+def _provenance(labeller: Labeller) -> dict[str, Any]:
+    return {
+        "score": "quality",
+        "method": labeller_name(labeller),
+        "pretrained_on_masks": labeller.pretrained_on_masks,
+        "labeller_key": labeller.key,
+        "version": version("wsis_jax"),
+    }
