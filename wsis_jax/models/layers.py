@@ -5,6 +5,7 @@ instructions for a dot with a float32 result, which Flax's own layers do not ask
 """
 
 import functools
+import math
 
 import jax
 import jax.numpy as jnp
@@ -14,6 +15,7 @@ from jax.typing import DTypeLike
 from jaxtyping import Array, Float, UInt8
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_CACHED_LOGITS = 2**20
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(2,))
@@ -78,10 +80,39 @@ def attention(
     value: Float[Array, "b heads k d"],
     dtype: DTypeLike,
 ) -> Float[Array, "b heads q d"]:
+    """Scaled dot-product attention."""
+    whole, in_pieces = (functools.partial(attend, dtype=dtype) for attend in (_attend, _attend_in_pieces))
+    if math.prod(query.shape[:-1]) * key.shape[-2] <= 2 * _CACHED_LOGITS:
+        return whole(query, key, value)
+    return jax.lax.platform_dependent(query, key, value, cpu=in_pieces, default=whole)
+
+
+def _attend(query: Array, key: Array, value: Array, dtype: DTypeLike) -> Array:
     logits = matmul(query * query.shape[-1] ** -0.5, key.mT, dtype)
     weights = jnp.exp(logits - jax.lax.stop_gradient(logits.max(axis=-1, keepdims=True)))
     # Normalising after the sum divides q * d numbers in place of q * k.
     return matmul(weights, value, dtype) / weights.sum(axis=-1, keepdims=True)
+
+
+def _attend_in_pieces(query: Array, key: Array, value: Array, dtype: DTypeLike) -> Array:
+    """A few heads, or a block of one head's queries, at a time, so that the logits stay in the CPU's cache."""
+    heads = tuple(part.reshape(-1, *part.shape[-2:]) for part in (query, key, value))
+    logits = query.shape[-2] * key.shape[-2]
+    blocks = _divisor_near(query.shape[-2], logits / _CACHED_LOGITS)
+    together = _divisor_near(len(heads[0]), _CACHED_LOGITS / logits)
+
+    def one_head(head: tuple[Array, ...]) -> Array:
+        if blocks == 1:
+            return _attend(head[0], head[1], head[2], dtype)
+        queries = head[0].reshape(blocks, -1, query.shape[-1])
+        return jax.lax.map(lambda block: _attend(block, head[1], head[2], dtype), queries)
+
+    return jax.lax.map(one_head, heads, batch_size=together if together > 1 else None).reshape(*query.shape[:-1], -1)
+
+
+def _divisor_near(number: int, target: float) -> int:
+    """Equal pieces compile once, where a remainder would compile again."""
+    return min((d for d in range(1, number + 1) if number % d == 0), key=lambda d: abs(math.log(d / target)))
 
 
 def imagenet_normalise(images: UInt8[Array, "... 3"]) -> Float[Array, "... 3"]:
