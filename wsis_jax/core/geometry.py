@@ -72,12 +72,12 @@ def box_iou(first: Boxes, second: Float[np.ndarray, "m 4"]) -> Float[np.ndarray,
     return shared / np.maximum(box_area(first)[:, None] + box_area(second) - shared, 1e-12)
 
 
-def clean_boxes(boxes: Boxes, width: int, height: int) -> Boxes:
+def clean_boxes(boxes: Boxes, width: int | np.ndarray, height: int | np.ndarray) -> Boxes:
     """Order the corners, clip to the image, and widen a line or a point to one pixel.
 
     A box that is not finite, or lies wholly outside the image, becomes all zeros.
     """
-    size = np.array([width, height], float)
+    size = np.array([width, height], float).T  # one size for all the boxes, or one for each
     corners = np.asarray(boxes, float).reshape(-1, 2, 2)
     low, high = corners.min(axis=1), corners.max(axis=1)
     inside = ((low < size) & (high > 0)) | ((low == high) & (low >= 0) & (low <= size))

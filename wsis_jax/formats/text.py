@@ -1,0 +1,114 @@
+"""Annotation files as text, JSON and XML, and the values in them. Every failure names the file."""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError, fromstring, indent, tostring
+
+from wsis_jax.core.errors import InputError
+
+MAX_SIDE = 1_000_000
+
+
+@contextlib.contextmanager
+def blaming(where: object) -> Iterator[None]:
+    """Report a missing field or a value of the wrong kind as bad input at `where`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"{where}: {error} is missing") from None
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"{where}: {error}") from None
+    except (TypeError, AttributeError, IndexError) as error:
+        raise InputError(f"{where}: a field has the wrong form ({error})") from None
+
+
+def read_text(path: Path) -> str:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise InputError(f"{path}: the text is not UTF-8; save it again as UTF-8")
+    return text
+
+
+def read_lines(path: Path) -> list[str]:
+    """The lines that hold anything, stripped."""
+    return [line.strip() for line in read_text(path).split("\n") if line.strip()]
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: the text is not UTF-8; save it again as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid JSON ({error})") from None
+
+
+def read_xml(path: Path) -> Element:
+    data = path.read_bytes().lstrip()
+    # Entities can expand without bound. Without its zero bytes, UTF-16 markup reads as ASCII.
+    if b"<!ENTITY" in data.replace(b"\0", b""):
+        raise InputError(f"{path}: the XML declares entities, which are not read; remove its DOCTYPE")
+    try:
+        return fromstring(data)
+    except (ParseError, ValueError, LookupError) as error:
+        raise InputError(f"{path}: not valid XML ({error})") from None
+
+
+def xml_text(element: Element, level: int = 0) -> str:
+    indent(element, level=level)
+    return "  " * level + tostring(element, encoding="unicode") + "\n"
+
+
+def to_number(value: Any, name: str) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} is missing" if value is None else f"{name} is {value!r}, not a number") from None
+
+
+def to_flag(value: Any) -> bool:
+    return str(value).strip().lower() in ("1", "1.0", "true", "yes")
+
+
+def to_size(width: Any, height: Any) -> tuple[int, int] | None:
+    """An annotation's (width, height), or None where it gives none or 0, so that the image must."""
+    sides = to_number(width or 0, "the width"), to_number(height or 0, "the height")
+    if not all(0 <= side <= MAX_SIDE and side.is_integer() for side in sides):
+        raise ValueError(f"{width} x {height} is not a size in pixels")
+    return (int(sides[0]), int(sides[1])) if all(sides) else None
+
+
+def number_text(value: float, digits: int = 6) -> str:
+    """A number without an exponent or trailing zeros."""
+    return f"{value:.{digits}f}".rstrip("0").removesuffix(".")
+
+
+def files_in(folder: Path, *suffixes: str) -> list[Path]:
+    """A folder's visible files of some kinds, by name. A folder that does not exist has none."""
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 - most names never need to become paths
+    return [folder / name for name in sorted(names) if name.lower().endswith(suffixes) and name[0] != "."]
+
+
+def files_under(folder: Path, *suffixes: str) -> list[Path]:
+    """The same through all subfolders, following each link once."""
+    found: list[Path] = []
+    seen: set[Path] = set()
+    for parent, folders, _ in os.walk(folder, followlinks=True):
+        real = Path(parent).resolve()
+        folders[:] = [] if real in seen else sorted(filter(is_visible, folders))
+        found += [] if real in seen else files_in(Path(parent), *suffixes)
+        seen.add(real)
+    return found
+
+
+def is_visible(name: str) -> bool:
+    return not name.startswith(".") and name != "__MACOSX"
