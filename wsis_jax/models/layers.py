@@ -124,3 +124,20 @@ def round_kernels(model: nnx.Module) -> None:
     for _, module in nnx.iter_modules(model):
         if isinstance(module, Dense):
             module.kernel = nnx.Param(jnp.asarray(np.asarray(module.kernel[...]).astype(module.dtype)))
+
+
+def patches(images: Float[Array, "b height width c"], side: int) -> Float[Array, "b h w side*side*c"]:
+    """Each `side` by `side` block of pixels as one vector."""
+    batch, rows, columns = len(images), images.shape[1] // side, images.shape[2] // side
+    return images.reshape(batch, rows, side, columns, -1).swapaxes(2, 3).reshape(batch, rows, columns, -1)
+
+
+class Frozen(nnx.Variable):
+    """A weight that neither trains nor goes into checkpoints."""
+
+
+def freeze(model: nnx.Module) -> None:
+    for _, module in nnx.iter_modules(model):
+        for name, value in list(vars(module).items()):
+            if isinstance(value, nnx.Param):
+                setattr(module, name, Frozen(value[...]))

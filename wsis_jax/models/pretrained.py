@@ -1,6 +1,7 @@
 """Published weights, by their Hugging Face name or from a folder."""
 
 import json
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import safetensors.numpy
 
 from wsis_jax.core.cache import file_key
 from wsis_jax.core.errors import InputError
+from wsis_jax.core.files import atomic_path
 
 
 class Tensors(dict[str, np.ndarray]):
@@ -47,6 +49,13 @@ class Pretrained:
     def key(self) -> str:
         """A content key of the weights, the same by name as from a folder."""
         return file_key(self._file("model.safetensors"))
+
+    def copy_to(self, folder: Path) -> None:
+        """Make `folder` another source of the same weights."""
+        with atomic_path(folder) as draft:
+            draft.mkdir()
+            for name in ("config.json", "model.safetensors"):
+                shutil.copyfile(self._file(name), draft / name)
 
     def _file(self, name: str) -> Path:
         folder = Path(self.source).expanduser()

@@ -11,7 +11,7 @@ from jax.typing import DTypeLike
 from jaxtyping import Array, Float, UInt8
 
 from wsis_jax.core.errors import InputError
-from wsis_jax.models.layers import Dense, LayerNorm, attention, imagenet_normalise
+from wsis_jax.models.layers import Dense, Frozen, LayerNorm, attention, freeze, imagenet_normalise, patches
 from wsis_jax.models.pretrained import Pretrained, Tensors
 
 
@@ -41,9 +41,12 @@ class Block(nnx.Module):
 
 
 class Dinov2(nnx.Module):
-    """The normalised patch tokens after each of `layers` (counted from 1), side by side. Later blocks are dropped."""
+    """The normalised patch tokens after each of `layers` (counted from 1), side by side. Later blocks are dropped.
 
-    def __init__(self, weights: Pretrained, dtype: DTypeLike, layers: Sequence[int] = ()) -> None:
+    With `frozen_layers`, the embedding and that many blocks do not train.
+    """
+
+    def __init__(self, weights: Pretrained, dtype: DTypeLike, layers: Sequence[int] = (), frozen_layers: int = 0) -> None:
         config, tensors = weights.config(), weights.tensors()
         patch = tensors["embeddings.patch_embeddings.projection.weight"]
         self.layers = tuple(layers) or (config["num_hidden_layers"],)
@@ -54,16 +57,20 @@ class Dinov2(nnx.Module):
         self.embed = Dense(kernel, tensors["embeddings.patch_embeddings.projection.bias"], dtype)
         positions = tensors["embeddings.position_embeddings"][0]
         side = round((len(positions) - 1) ** 0.5)
-        self.class_token = nnx.Param(jnp.asarray(tensors["embeddings.cls_token"][0] + positions[:1]))
-        self.positions = nnx.Param(jnp.asarray(positions[1:].reshape(side, side, -1)))
+        self.class_token: nnx.Variable = nnx.Param(jnp.asarray(tensors["embeddings.cls_token"][0] + positions[:1]))
+        self.positions: nnx.Variable = nnx.Param(jnp.asarray(positions[1:].reshape(side, side, -1)))
         heads = config["num_attention_heads"]
         self.blocks = nnx.List(Block(tensors, f"encoder.layer.{i}", heads, dtype) for i in range(max(self.layers)))
         self.norm = LayerNorm.load(tensors, "layernorm")
+        if frozen_layers:
+            self.class_token, self.positions = Frozen(self.class_token[...]), Frozen(self.positions[...])
+            for part in [self.embed, *self.blocks[:frozen_layers]]:
+                freeze(part)
 
     def __call__(self, images: UInt8[Array, "b height width 3"]) -> Float[Array, "b h w c"]:
-        batch, rows, columns = len(images), images.shape[1] // self.stride, images.shape[2] // self.stride
-        patches = imagenet_normalise(images).reshape(batch, rows, self.stride, columns, self.stride, 3)
-        x = self.embed(patches.swapaxes(2, 3).reshape(batch, rows * columns, -1)) + self._positions(rows, columns)
+        x = self.embed(patches(imagenet_normalise(images), self.stride))
+        batch, rows, columns, _ = x.shape
+        x = x.reshape(batch, rows * columns, -1) + self._positions(rows, columns)
         x = jnp.concatenate([jnp.broadcast_to(self.class_token[...], (batch, 1, x.shape[-1])), x], axis=1)
         taken = []
         for number, block in enumerate(self.blocks, start=1):

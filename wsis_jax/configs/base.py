@@ -1,0 +1,50 @@
+"""The fields that every preset has. A Task's own fields are in its own section."""
+
+from ml_collections import ConfigDict
+
+
+def base_config() -> ConfigDict:
+    return ConfigDict(
+        {
+            "task": "",
+            "seed": 0,
+            "precision": "auto",  # of matmuls: "float32", "bfloat16", or whichever is faster on the device
+            "cpu_preset": "",  # the preset to suggest if this one would take days
+            "data": {
+                "default": "",  # what to train on without --data: "pascal" downloads it, "scenes" generates it
+                "held_aside": 0.1,  # the share of the images that validates a dataset with no validation split
+                "method": "grabcut",  # the labeller; "given" trains on the dataset's own masks
+            },
+            "backbone": {
+                "name": "dinov2",
+                "weights": "facebook/dinov2-small",  # a Hugging Face name or a folder; "" if not pretrained
+                "frozen": True,  # as a whole, so that its features are computed once and cached
+                "frozen_layers": 0,  # otherwise, how many of its first layers do not train
+                "layers": (),  # the DINOv2 blocks to read, counted from 1; none means the last
+            },
+            "optimizer": {
+                "name": "sgd",  # or "adamw"
+                "learning_rate": 0.001,
+                "momentum": 0.9,
+                "weight_decay": 0.0005,  # on kernels only
+                "schedule": "piecewise",  # or "cosine"
+                "decay_at": (0.8,),  # the shares of the schedule at which "piecewise" multiplies the rate by
+                "decay_factor": 0.1,
+                "warmup_steps": 0,
+                "clip_norm": 0.0,  # of the whole gradient; 0 for none
+            },
+            "train": {
+                "steps": 0,  # updates; 0 leaves it to `epochs` and `min_steps`
+                "epochs": 1.0,
+                "min_steps": 1,
+                "batch_size": 8,  # examples in an update, on all devices together
+                "pass_size": 0,  # the most that a device takes at once, with gradients accumulated; 0 for no limit
+                "teacher_decay": 0.0,  # of the head's moving average, which is then what predicts; 0 for none
+                "pipeline": "tf.data",  # or "threads", which gives the same batches without TensorFlow
+                "log_every": 20,
+                "checkpoint_every": 1000,
+                "checkpoint_minutes": 5.0,  # whichever comes first
+                "keep_checkpoints": 2,
+            },
+        }
+    )

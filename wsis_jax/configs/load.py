@@ -1,0 +1,61 @@
+"""Finding a config, and changing its fields from the command line."""
+
+import ast
+import difflib
+import importlib
+import pkgutil
+import runpy
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ml_collections import ConfigDict
+
+from wsis_jax.configs import presets
+from wsis_jax.core.errors import InputError
+
+PRESETS = tuple(module.name for module in pkgutil.iter_modules(presets.__path__))
+
+
+def load_config(source: str | Path) -> ConfigDict:
+    """The `get_config()` of a preset, by its bare name, or of a Python file. It takes no new fields."""
+    if source in PRESETS:
+        return importlib.import_module(f"{presets.__name__}.{source}").get_config().lock()
+    if not Path(source).is_file():
+        raise InputError(f"{source}: there is no such config file or preset; the presets are {', '.join(PRESETS)}")
+    try:
+        return runpy.run_path(str(source))["get_config"]().lock()
+    except Exception as error:  # the file is the user's own code
+        raise InputError(f"{source}: its get_config() failed ({type(error).__name__}: {error})") from error
+
+
+def override(config: ConfigDict, settings: Iterable[str]) -> None:
+    """Apply settings of the form `some.field=value`. A value must be of the field's kind."""
+    fields = flatten(config.to_dict())
+    for setting in settings:
+        name, _, text = setting.partition("=")
+        if name not in fields:
+            near = difflib.get_close_matches(name, fields, n=1)
+            raise InputError(f"--config.{name}: there is no such field" + "".join(f"; did you mean {n}?" for n in near))
+        config.update_from_flattened_dict({name: _parse(name, text, fields[name])})
+
+
+def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested fields by their dotted names."""
+    flat = {}
+    for name, value in values.items():
+        flat.update(flatten(value, f"{prefix}{name}.") if isinstance(value, Mapping) else {prefix + name: value})
+    return flat
+
+
+def _parse(name: str, text: str, current: Any) -> Any:
+    if isinstance(current, str):
+        return text
+    try:
+        value = ast.literal_eval(text.capitalize())
+    except (ValueError, SyntaxError):
+        value = None
+    kinds = {float: (float, int), tuple: (tuple, list)}.get(type(current), (type(current),))
+    if type(value) not in kinds:
+        raise InputError(f"--config.{name}: {text!r} is not of the same kind as its present value, {current!r}")
+    return type(current)(value)

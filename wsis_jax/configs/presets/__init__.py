@@ -1,0 +1,1 @@
+"""One module per preset, each with a `get_config()`."""

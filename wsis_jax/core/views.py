@@ -1,0 +1,58 @@
+"""How an image is cut, scaled, mirrored and padded before a network sees it, and the way back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from wsis_jax.core.geometry import Boxes, Window
+from wsis_jax.core.images import Rgb
+
+PADDING = (124, 116, 104)  # ImageNet's mean, which backbones turn into zeros
+Size = tuple[int, int]  # width, height
+
+
+@dataclass(frozen=True)
+class View:
+    """`window` of the image, resized to `size`, mirrored if `flip`, in the top left corner of `canvas`."""
+
+    window: Window  # inside the image
+    size: Size
+    canvas: Size
+    flip: bool = False
+
+    @classmethod
+    def whole(cls, image: Size, canvases: Sequence[Sequence[int]], short_side: int, long_side: int) -> "View":
+        """A whole image, as near to `short_side` as `long_side` and a canvas allow, on the least canvas that does."""
+        width, height = image
+        wanted = min(short_side / min(image), long_side / max(image))
+        scales = {(w, h): min(wanted, w / width, h / height) for w, h in canvases}
+        canvas = max(scales, key=lambda size: (scales[size], -size[0] * size[1]))
+        size = (max(1, round(width * scales[canvas])), max(1, round(height * scales[canvas])))
+        return cls(Window(0, 0, width, height), size, canvas)
+
+    def pixels(self, image: Rgb) -> Rgb:
+        crop = image[self.window.slices]
+        shrinks = self.size[0] < self.window.width
+        resized = cv2.resize(crop, self.size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+        below, right = self.canvas[1] - self.size[1], self.canvas[0] - self.size[0]
+        shown = cv2.flip(resized, 1) if self.flip else resized
+        return cv2.copyMakeBorder(shown, 0, below, 0, right, cv2.BORDER_CONSTANT, value=PADDING)
+
+    def to_canvas(self, boxes: Boxes) -> Boxes:
+        return self._mirrored((boxes - np.tile(self.window[:2], 2)) * self._scale)
+
+    def to_image(self, boxes: Boxes) -> Boxes:
+        return self._mirrored(boxes) / self._scale + np.tile(self.window[:2], 2)
+
+    @property
+    def _scale(self) -> np.ndarray:
+        return np.tile((self.size[0] / self.window.width, self.size[1] / self.window.height), 2)
+
+    def _mirrored(self, boxes: Boxes) -> Boxes:
+        return mirror_boxes(boxes, self.size[0]) if self.flip else boxes
+
+
+def mirror_boxes(boxes: Boxes, width: float) -> Boxes:
+    return boxes[..., [2, 1, 0, 3]] * (-1, 1, -1, 1) + (width, 0, width, 0)

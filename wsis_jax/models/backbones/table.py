@@ -1,0 +1,40 @@
+"""The backbones by name."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+from jax.typing import DTypeLike
+from jaxtyping import Array, Float, UInt8
+from ml_collections import ConfigDict
+
+from wsis_jax.core.errors import InputError
+from wsis_jax.models.backbones.dinov2 import Dinov2
+from wsis_jax.models.backbones.resnet import ResNet
+from wsis_jax.models.backbones.small import SmallNet
+from wsis_jax.models.backbones.vgg import Vgg16
+from wsis_jax.models.pretrained import Pretrained
+
+
+class Backbone(Protocol):
+    """An `nnx.Module`. Cell (x, y) of its output describes the `stride` by `stride` pixels at that place."""
+
+    stride: int
+    channels: int
+
+    def __call__(self, images: UInt8[Array, "b height width 3"]) -> Float[Array, "b h w c"]: ...
+
+
+# Each is built from `config.backbone`. A config file may add its own.
+BACKBONES: dict[str, Callable[[ConfigDict, DTypeLike, np.random.Generator], Backbone]] = {
+    "vgg16": lambda config, dtype, _: Vgg16(Pretrained(config.weights), dtype, config.frozen_layers),
+    "resnet": lambda config, dtype, _: ResNet(Pretrained(config.weights), dtype, config.frozen_layers),
+    "dinov2": lambda config, dtype, _: Dinov2(Pretrained(config.weights), dtype, config.layers, config.frozen_layers),
+    "small": lambda _, dtype, rng: SmallNet(dtype, rng),
+}
+
+
+def build_backbone(config: ConfigDict, dtype: DTypeLike, rng: np.random.Generator) -> Backbone:
+    if config.name not in BACKBONES:
+        raise InputError(f"there is no backbone {config.name!r}; choose one of {', '.join(BACKBONES)}")
+    return BACKBONES[config.name](config, dtype, rng)

@@ -1,0 +1,66 @@
+"""Convolution and pooling over maps with the channels last."""
+
+import itertools
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+from jax.typing import DTypeLike
+from jaxtyping import Array, Float
+
+from wsis_jax.models.layers import Frozen, matmul
+
+Maps = Float[Array, "b h w c"]
+
+
+class Conv(nnx.Module):
+    """A square kernel of odd size, padded by half of it on every side, as in PyTorch."""
+
+    def __init__(self, kernel: Float[np.ndarray, "k k i o"], bias: np.ndarray, dtype: DTypeLike, stride: int = 1) -> None:
+        self.kernel, self.bias = nnx.Param(jnp.asarray(kernel)), nnx.Param(jnp.asarray(bias))
+        self.dtype, self.stride = dtype, stride
+
+    @classmethod
+    def new(
+        cls, size: int, inputs: int, outputs: int, dtype: DTypeLike, rng: np.random.Generator, stride: int = 1, std: float = 0
+    ) -> "Conv":
+        """Gaussian weights, with He's deviation unless given."""
+        kernel = rng.standard_normal((size, size, inputs, outputs), np.float32) * (std or (2 / inputs) ** 0.5 / size)
+        return cls(kernel, np.zeros(outputs, np.float32), dtype, stride)
+
+    @classmethod
+    def load(cls, tensors: dict[str, np.ndarray], name: str, dtype: DTypeLike, stride: int = 1) -> "Conv":
+        """From a PyTorch `Conv2d`; one without a bias gets zeros."""
+        kernel = tensors[f"{name}.weight"]
+        bias = tensors.get(f"{name}.bias", np.zeros(len(kernel), np.float32))
+        return cls(kernel.transpose(2, 3, 1, 0), bias, dtype, stride)
+
+    def __call__(self, x: Maps) -> Maps:
+        # XLA's CPU backend is several times slower at a convolution's gradient than at a matmul's.
+        on_cpu = self._convolve if isinstance(self.kernel, Frozen) else self._as_matmul
+        return jax.lax.platform_dependent(x, self.kernel[...], cpu=on_cpu, default=self._in_dtype) + self.bias[...]
+
+    def _in_dtype(self, x: Maps, kernel: Array) -> Maps:
+        return self._convolve(x.astype(self.dtype), kernel.astype(self.dtype)).astype(jnp.float32)
+
+    def _convolve(self, x: Maps, kernel: Array) -> Maps:
+        padding = [(len(kernel) // 2,) * 2] * 2
+        return jax.lax.conv_general_dilated(x, kernel, (self.stride,) * 2, padding, dimension_numbers=("NHWC", "HWIO", "NHWC"))
+
+    def _as_matmul(self, x: Maps, kernel: Array) -> Maps:
+        size, (height, width) = len(kernel), x.shape[1:3]
+        padded = jnp.pad(x, [(0, 0), (size // 2,) * 2, (size // 2,) * 2, (0, 0)])
+        offsets = itertools.product(range(size), repeat=2)
+        shifted = [padded[:, y : y + height : self.stride, x : x + width : self.stride] for y, x in offsets]
+        patches = jnp.concatenate(shifted, axis=-1)
+        rows = matmul(patches.reshape(-1, patches.shape[-1]), kernel.reshape(patches.shape[-1], -1), self.dtype)
+        return rows.reshape(*patches.shape[:3], -1)
+
+
+def max_pool(x: Float[Array, "... h w c"], factor: int) -> Float[Array, "... rows columns c"]:
+    """The maximum of each `factor` by `factor` block. Both sides must be multiples of `factor`."""
+    if factor == 1:
+        return x
+    height, width, channels = x.shape[-3:]
+    return x.reshape(*x.shape[:-3], height // factor, factor, width // factor, factor, channels).max(axis=(-4, -2))

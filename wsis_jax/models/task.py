@@ -1,0 +1,94 @@
+"""What a network gives the one training loop and the Predictor."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from flax import nnx
+from jaxtyping import Array, Float, Key, UInt8
+from ml_collections import ConfigDict
+
+from wsis_jax.core.dataset import Dataset, Sample
+from wsis_jax.core.instances import Instances
+from wsis_jax.core.views import Size, View
+from wsis_jax.models.backbones.table import Backbone, build_backbone
+from wsis_jax.models.devices import matmul_dtype
+from wsis_jax.models.layers import freeze, round_kernels
+
+Example = dict[str, np.ndarray]  # a batch is the same, with a leading axis
+Features = Float[Array, "b h w c"]
+
+
+class Network(nnx.Module):
+    """Its `nnx.Param` variables train and are saved; `layers.freeze` takes a part out of that."""
+
+    def __init__(self, backbone: Backbone, head: nnx.Module) -> None:
+        self.backbone, self.head = backbone, head
+
+    def features(self, inputs: UInt8[Array, "b height width 3"] | Features) -> Features:
+        """The backbone's output, from pixels or from what the feature store kept of it."""
+        return (self.backbone(inputs) if inputs.dtype == np.uint8 else inputs).astype(np.float32)
+
+
+class Moment(NamedTuple):
+    """What a loss may know of the training around it."""
+
+    keys: Key[Array, " b"]  # one for each example, the same however the batch is split
+    step: Array  # the updates so far
+    teacher: nnx.Module | None  # the head's moving average, if `config.train.teacher_decay` is set
+
+
+class Task(ABC):
+    uses_masks: ClassVar[bool] = True  # False if it learns from the boxes themselves, so that nothing is labelled
+    labeller: ClassVar[str | None] = None  # the method that runs it on given boxes, if it is no Detector
+
+    def __init__(self, config: ConfigDict, class_names: Sequence[str]) -> None:
+        self.config, self.class_names = config, tuple(class_names)
+        self.dtype = matmul_dtype(config.precision)
+
+    @classmethod  # noqa: B027
+    def fit(cls, config: ConfigDict, dataset: Dataset) -> None:
+        """Fill in the fields of `config` that follow from the training boxes."""
+
+    def build(self) -> Network:
+        rng = np.random.default_rng(self.config.seed)
+        backbone = build_backbone(self.config.backbone, self.dtype, rng)
+        if self.config.backbone.frozen:
+            round_kernels(backbone)
+            freeze(backbone)
+        return Network(backbone, self.build_head(backbone, rng))
+
+    @abstractmethod
+    def build_head(self, backbone: Backbone, rng: np.random.Generator) -> nnx.Module: ...
+
+    @abstractmethod
+    def views(self, sample: Sample) -> Sequence[View]:
+        """The views of an image that one epoch shows. Each canvas size compiles once."""
+
+    @abstractmethod
+    def make_example(self, sample: Sample, index: int, view: View, inputs: np.ndarray, rng: np.random.Generator) -> Example:
+        """The arrays for `view`, which is `views(sample)[index]`; their shapes depend on its canvas alone.
+
+        `inputs` is the view's pixels, or a frozen backbone's float16 features; it goes under "inputs".
+        It is called on several threads at once.
+        """
+
+    @abstractmethod
+    def loss(self, head: Any, features: Features, batch: dict[str, Array], moment: Moment) -> dict[str, Float[Array, " b"]]:
+        """Each weighted term for each example. Pure; one example's terms depend on no other example."""
+
+
+class Detector(Task):
+    """A Task that finds objects in a whole image."""
+
+    @abstractmethod
+    def test_view(self, size: Size) -> View: ...
+
+    @abstractmethod
+    def predict(self, head: Any, features: Features, sizes: Float[Array, "b 2"]) -> Any:
+        """Arrays of fixed shapes with a leading batch axis. Pure. `sizes` are the views' widths and heights."""
+
+    @abstractmethod
+    def instances(self, predicted: Any, view: View, min_score: float) -> Instances:
+        """One image's share of `predict`, in NumPy, as objects of the original image."""

@@ -1,0 +1,68 @@
+"""A dataset as a Task's batches, in NumPy."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from wsis_jax.core.cache import content_key, file_key
+from wsis_jax.core.dataset import Dataset, Sample
+from wsis_jax.core.threads import thread_map
+from wsis_jax.models.task import Example, Task
+from wsis_jax.training.features import FeatureStore
+from wsis_jax.training.order import Order
+
+Batches = Callable[[int], Iterator[Example]]  # the batches from a given step to the last
+
+
+def image_key(sample: Sample) -> str:
+    """A digest of an image's pixels. The stated size is part of it, because it decides on EXIF rotation."""
+    return content_key(file_key(sample.path), sample.width, sample.height)
+
+
+@dataclass(frozen=True)
+class Draw:
+    """One place in one batch."""
+
+    image: int
+    view: int
+    position: int  # how many examples come before it in the whole training
+
+
+class Examples:
+    def __init__(self, task: Task, dataset: Dataset, features: FeatureStore | None) -> None:
+        self.task, self.dataset, self.features = task, dataset, features
+        self.image_keys = list(thread_map(image_key, dataset))
+        self.views = [task.views(sample) for sample in dataset]
+        self.order = Order(self.views, task.config.train.batch_size, task.config.seed)
+
+    def compute_features(self) -> None:
+        if self.features:
+            self.features.fill(self.dataset.samples, self.image_keys, self.views)
+
+    def draws(self, step: int) -> list[Draw]:
+        batch = self.order.batch(step).tolist()
+        return [Draw(image, view, step * len(batch) + place) for place, (image, view) in enumerate(batch)]
+
+    def file_names(self, step: int) -> list[str]:
+        return [self.dataset.samples[draw.image].file_name for draw in self.draws(step)]
+
+    def make(self, draw: Draw, sample: Sample | None = None) -> Example:
+        """One example. `sample` stands in for the dataset's own, where the labels come from a record."""
+        sample = sample or self.dataset.samples[draw.image]
+        view = self.views[draw.image][draw.view]
+        if self.features:
+            inputs = self.features.read(self.image_keys[draw.image], view)
+        else:
+            inputs = view.pixels(sample.read_image())
+        rng = np.random.default_rng([self.task.config.seed, 1, draw.position])
+        seed = rng.integers(2**32, size=2, dtype=np.uint32)
+        return {**self.task.make_example(sample, draw.view, view, inputs, rng), "seed": seed}
+
+    def batches(self, start: int, stop: int) -> Iterator[Example]:
+        """The batches of some steps, made ahead on threads."""
+        return thread_map(self._batch, range(start, stop), ahead=4)
+
+    def _batch(self, step: int) -> Example:
+        examples = [self.make(draw) for draw in self.draws(step)]
+        return {name: np.stack([example[name] for example in examples]) for name in examples[0]}
