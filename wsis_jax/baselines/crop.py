@@ -8,6 +8,7 @@ from jaxtyping import Float, UInt8
 
 from wsis_jax.core.geometry import Window
 from wsis_jax.core.images import Rgb
+from wsis_jax.core.resize import resize
 
 Plane = Float[np.ndarray, "h w"]
 
@@ -48,11 +49,6 @@ class Crop:
     def take(self, plane: np.ndarray) -> np.ndarray:
         """The same view of another map of the whole image, such as its boundaries."""
         return resize(plane[self.source.slices], self.shape[1], self.shape[0])
-
-
-def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
-    shrinks = width * height < pixels.shape[0] * pixels.shape[1]
-    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 
 
 def _span(start: int, stop: int, limit: int, cells: int, ring: int) -> tuple[int, int, int, int]:

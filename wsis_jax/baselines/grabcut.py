@@ -13,11 +13,12 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from wsis_jax.baselines.barrier import barrier_distance
-from wsis_jax.baselines.crop import Crop, Plane, resize
+from wsis_jax.baselines.crop import Crop, Plane
 from wsis_jax.baselines.maxflow import LINKS, GridCut
 from wsis_jax.baselines.mixture import Mixture, Points
 from wsis_jax.core.geometry import Window
 from wsis_jax.core.images import Rgb
+from wsis_jax.core.resize import resize
 
 Pairwise = Callable[[Crop], Float[np.ndarray, "4 h w"]]  # from 0 to 1: how much each of LINKS resists being cut
 Region = Bool[np.ndarray, "h w"]

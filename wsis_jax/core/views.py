@@ -1,13 +1,14 @@
 """How an image is cut, scaled, mirrored and padded before a network sees it, and the way back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from wsis_jax.core.geometry import Boxes, Window
 from wsis_jax.core.images import Rgb
+from wsis_jax.core.resize import resize
 
 PADDING = (124, 116, 104)  # ImageNet's mean, which backbones turn into zeros
 Size = tuple[int, int]  # width, height
@@ -32,10 +33,11 @@ class View:
         size = (max(1, round(width * scales[canvas])), max(1, round(height * scales[canvas])))
         return cls(Window(0, 0, width, height), size, canvas)
 
+    def mirrored(self) -> "View":
+        return replace(self, flip=not self.flip)
+
     def pixels(self, image: Rgb) -> Rgb:
-        crop = image[self.window.slices]
-        shrinks = self.size[0] < self.window.width
-        resized = cv2.resize(crop, self.size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+        resized = resize(image[self.window.slices], *self.size)
         below, right = self.canvas[1] - self.size[1], self.canvas[0] - self.size[0]
         shown = cv2.flip(resized, 1) if self.flip else resized
         return cv2.copyMakeBorder(shown, 0, below, 0, right, cv2.BORDER_CONSTANT, value=PADDING)

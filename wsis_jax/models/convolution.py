@@ -9,7 +9,8 @@ from flax import nnx
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float
 
-from wsis_jax.models.layers import Frozen, matmul
+from wsis_jax.models.layers import Frozen
+from wsis_jax.ops.matmul import matmul
 
 Maps = Float[Array, "b h w c"]
 

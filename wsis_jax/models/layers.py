@@ -1,8 +1,4 @@
-"""Layers whose matmuls read `dtype` and sum in float32.
-
-Weights and activations stay float32. This form is the fast one everywhere: XLA's CPU backend only uses bfloat16
-instructions for a dot with a float32 result, which Flax's own layers do not ask for.
-"""
+"""Layers whose matmuls read `dtype`. Weights and activations stay float32."""
 
 import functools
 import math
@@ -14,26 +10,10 @@ from flax import nnx
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float, UInt8
 
+from wsis_jax.ops.matmul import matmul
+
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _CACHED_LOGITS = 2**20
-
-
-@functools.partial(jax.custom_vjp, nondiff_argnums=(2,))
-def matmul(x: Float[Array, "... m k"], y: Float[Array, "... k n"], dtype: DTypeLike) -> Float[Array, "... m n"]:
-    """`x @ y` for equal leading axes, with both passes in `dtype`."""
-    return jnp.matmul(x.astype(dtype), y.astype(dtype), preferred_element_type=jnp.float32)
-
-
-def _matmul_forward(x: Array, y: Array, dtype: DTypeLike) -> tuple[Array, tuple[Array, Array]]:
-    return matmul(x, y, dtype), (x, y)
-
-
-def _matmul_backward(dtype: DTypeLike, inputs: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
-    x, y = inputs
-    return matmul(gradient, y.mT, dtype).astype(x.dtype), matmul(x.mT, gradient, dtype).astype(y.dtype)
-
-
-matmul.defvjp(_matmul_forward, _matmul_backward)
 
 
 class Dense(nnx.Module):
@@ -113,6 +93,19 @@ def _attend_in_pieces(query: Array, key: Array, value: Array, dtype: DTypeLike) 
 def _divisor_near(number: int, target: float) -> int:
     """Equal pieces compile once, where a remainder would compile again."""
     return min((d for d in range(1, number + 1) if number % d == 0), key=lambda d: abs(math.log(d / target)))
+
+
+def gelu(x: Array) -> Array:
+    """The exact GELU. `jax.nn.gelu` goes through erfc, which is much slower than erf on a CPU."""
+    return 0.5 * x * (1 + jax.lax.erf(x * 0.5**0.5))
+
+
+def dropout(x: Float[Array, "b ... c"], keys: Array, rate: float) -> Float[Array, "b ... c"]:
+    """Drop whole channels of each example, by that example's key."""
+    if not rate:
+        return x
+    kept = jax.vmap(lambda key: jax.random.bernoulli(key, 1 - rate, x.shape[-1:]))(keys)
+    return x * jnp.expand_dims(kept / (1 - rate), range(1, x.ndim - 1))
 
 
 def imagenet_normalise(images: UInt8[Array, "... 3"]) -> Float[Array, "... 3"]:

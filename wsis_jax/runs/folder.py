@@ -58,8 +58,8 @@ class Run:
     def save(self) -> None:
         categories = [asdict(category) for category in self.categories]
         stored = {"format_version": FORMAT_VERSION, "categories": categories, "keys": self.keys}
-        write_json(self.folder / "run.json", {**stored, "data": self.data, "masks": self.masks})
         write_json(self.folder / "config.json", self.config.to_dict())
+        write_json(self.folder / "run.json", {**stored, "data": self.data, "masks": self.masks})
 
     def check_continues(self, earlier: "Run") -> None:
         """Refuse to go on from weights that were trained on something else."""

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import cv2
-import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import nnx
@@ -11,7 +10,7 @@ from jax.typing import DTypeLike
 from jaxtyping import Array, Float, UInt8
 
 from wsis_jax.core.errors import InputError
-from wsis_jax.models.layers import Dense, Frozen, LayerNorm, attention, freeze, imagenet_normalise, patches
+from wsis_jax.models.layers import Dense, Frozen, LayerNorm, attention, freeze, gelu, imagenet_normalise, patches
 from wsis_jax.models.pretrained import Pretrained, Tensors
 
 
@@ -37,7 +36,7 @@ class Block(nnx.Module):
             for part in (self.query, self.key, self.value)
         )
         x += self.gain1[...] * self.out(attention(query, key, value, self.dtype).swapaxes(1, 2).reshape(x.shape))
-        return x + self.gain2[...] * self.fc2(jax.nn.gelu(self.fc1(self.norm2(x)), approximate=False))
+        return x + self.gain2[...] * self.fc2(gelu(self.fc1(self.norm2(x))))
 
 
 class Dinov2(nnx.Module):

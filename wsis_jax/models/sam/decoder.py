@@ -9,10 +9,10 @@ from flax import nnx
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float
 
-from wsis_jax.models.layers import Dense, LayerNorm, attention, matmul
+from wsis_jax.models.layers import Dense, LayerNorm, attention, gelu
 from wsis_jax.models.pretrained import Tensors
 from wsis_jax.models.sam.encoder import Features
-from wsis_jax.models.sam.parts import gelu
+from wsis_jax.ops.matmul import matmul
 
 STRIDE = 16
 _EPSILON = 1e-5  # of the transformer's norms

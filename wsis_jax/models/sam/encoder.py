@@ -11,9 +11,8 @@ from flax import nnx
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float, UInt8
 
-from wsis_jax.models.layers import Dense, LayerNorm, attention, imagenet_normalise
+from wsis_jax.models.layers import Dense, LayerNorm, attention, gelu, imagenet_normalise
 from wsis_jax.models.pretrained import Tensors
-from wsis_jax.models.sam.parts import gelu
 
 CELL = 32  # pixels: the stride of the last stage, and the reach of every window of the first two
 _PATCH = 4

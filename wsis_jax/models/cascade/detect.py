@@ -1,0 +1,55 @@
+"""The cascade at test time: candidates from stages 3 and 5, suppression, and mask voting."""
+
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int
+from ml_collections import ConfigDict
+
+from wsis_jax.models.cascade.flow import anchors_of, propose, regress
+from wsis_jax.models.cascade.network import Cascade, Outputs
+from wsis_jax.models.convolution import Maps
+from wsis_jax.ops.boxes import iou
+from wsis_jax.ops.select import nms
+from wsis_jax.ops.warp import reframe
+
+
+class Detections(NamedTuple):
+    """One image's objects, best first. Empty places score 0."""
+
+    boxes: Float[Array, "d 4"]
+    class_id: Int[Array, " d"]
+    scores: Float[Array, " d"]
+    masks: Float[Array, "d s s"]  # probabilities over each box
+
+
+def detect(head: Cascade, features: Maps, sizes: Float[Array, "b 2"], config: ConfigDict, test: ConfigDict) -> Detections:
+    maps = head.neck(features)
+    rois, present = propose(*head.rpn(maps), sizes, anchors_of(maps, head.stride, config), test.proposals, config)
+    candidates = []
+    for _ in range(2, config.stages, 2):
+        outputs = head.stages(maps, rois)
+        scores = _scores(outputs, test.box_score_weight) * present[..., None]
+        candidates.append((rois, scores, jax.nn.sigmoid(outputs.mask_logits)))
+        rois = regress(outputs, rois, sizes, config)
+    return jax.vmap(partial(vote, test=test))(*(jnp.concatenate(part, axis=1) for part in zip(*candidates, strict=True)))
+
+
+def _scores(outputs: Outputs, box_weight: float) -> Float[Array, "b r classes"]:
+    by_mask, by_box = jax.nn.log_softmax(outputs.instance_logits), jax.nn.log_softmax(outputs.box_logits)
+    return jnp.exp((1 - box_weight) * by_mask + box_weight * by_box)[..., 1:]
+
+
+def vote(
+    boxes: Float[Array, "n 4"], scores: Float[Array, "n classes"], masks: Float[Array, "n m m"], test: ConfigDict
+) -> Detections:
+    """Each survivor's box and mask become the score-weighted mean of the candidates that overlap it."""
+    kept, class_id, present = nms(boxes, scores, test.nms_iou, test.detections)
+    near = iou(boxes[kept, None], boxes) >= test.voting_iou
+    weights, voters = jax.lax.top_k(near * scores.T[class_id], min(test.voters, len(boxes)))
+    weights /= jnp.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
+    frames = (weights[..., None] * boxes[voters]).sum(axis=1)
+    reframed = reframe(masks[voters], boxes[voters], frames[:, None], test.mask_size)
+    return Detections(frames, class_id, scores[kept, class_id] * present, (weights[..., None, None] * reframed).sum(axis=1))

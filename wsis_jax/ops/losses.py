@@ -1,0 +1,21 @@
+"""The losses that optax lacks."""
+
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+
+def smooth_l1(errors: Float[Array, "... 4"], sigma: float = 1.0) -> Float[Array, "..."]:
+    """Quadratic under 1 / sigma ** 2 and linear beyond, summed over a box's four numbers."""
+    size, knee = jnp.abs(errors), sigma**-2
+    return jnp.where(size < knee, 0.5 * size**2 / knee, size - 0.5 * knee).sum(axis=-1)
+
+
+def weighted_mean(values: Float[Array, "b ..."], weights: Array) -> Float[Array, " b"]:
+    """Each example's mean over the other axes, or 0 if nothing in it counts."""
+    weights, axes = jnp.broadcast_to(weights, values.shape), tuple(range(1, values.ndim))
+    return (values * weights).sum(axes) / jnp.maximum(weights.sum(axes), 1)
+
+
+def dice(predicted: Float[Array, "b ..."], target: Float[Array, "b ..."]) -> Float[Array, " b"]:
+    axes = tuple(range(1, predicted.ndim))
+    return 1 - (2 * (predicted * target).sum(axes) + 1e-3) / ((predicted**2 + target**2).sum(axes) + 1e-3)
