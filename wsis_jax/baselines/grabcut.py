@@ -31,19 +31,19 @@ _CERTAIN = 1e4  # nats
 class Settings:
     side: int = 56  # of the box in the coarse crop
     fine_side: int = 200
-    margin: float = 0.2
+    margin: float = 0.25
     components: int = 6
     iterations: int = 3
     restarts: int = 3  # they sample the colours differently, and vote
-    lightness_step: float = 8.0  # the least differences that matter to a colour model
-    chroma_step: float = 2.0
-    position_step: float = 0.15  # as a share of the box's side
-    smoothness: float = 8.0
-    colour_limit: float = 4.0  # the most that one pixel's colour counts, in nats
-    bias: float = 0.5
+    lightness_step: float = 5.0  # the least differences that matter to a colour model
+    chroma_step: float = 1.2
+    position_step: float = 0.8  # as a share of the box's side
+    smoothness: float = 5.0
+    colour_limit: float = 5.0  # the most that one pixel's colour counts, in nats
+    bias: float = 0.4
     centre_weight: float = 1.5
-    barrier_weight: float = 1.0
-    least_share: float = 0.3  # of the box's area
+    barrier_weight: float = 1.6
+    least_share: float = 0.27  # of the box's area
     least_span: float = 0.8  # of its width and height
 
 

@@ -2,7 +2,10 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
+
+from wsis_jax.evaluation.protocol import ApRule, Protocol, VoidRule
+from wsis_jax.formats.write import FORMATS
 
 
 def positive_int(text: str) -> int:
@@ -10,6 +13,30 @@ def positive_int(text: str) -> int:
     if value < 1:
         raise argparse.ArgumentTypeError(f"{text} is not 1 or more")
     return value
+
+
+def share(text: str) -> float:
+    value = float(text)
+    if not 0 <= value <= 1:
+        raise argparse.ArgumentTypeError(f"{text} is not between 0 and 1")
+    return value
+
+
+def add_output_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="PATH", help="the file or folder to write")
+    parser.add_argument("--format", choices=FORMATS, default="coco", help="voc and yolo are folders. Default: coco")
+
+
+def add_scoring_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, metavar="DATA", help="a dataset's folder or annotation file")
+    parser.add_argument("predictions", type=Path, metavar="PREDICTIONS", help="masks in any format, or COCO results")
+    parser.add_argument("--ap", choices=get_args(ApRule), default="area", help="how AP is averaged. Default: area")
+    parser.add_argument("--void", choices=get_args(VoidRule), default="ignored", help="void pixels. Default: ignored")
+    add_data_options(parser)
+
+
+def protocol(arguments: argparse.Namespace) -> Protocol:
+    return Protocol(arguments.ap, arguments.void)
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:

@@ -3,6 +3,7 @@
 import ast
 import difflib
 import importlib
+import math
 import pkgutil
 import runpy
 from collections.abc import Iterable, Mapping
@@ -15,6 +16,7 @@ from wsis_jax.configs import presets
 from wsis_jax.core.errors import InputError
 
 PRESETS = tuple(module.name for module in pkgutil.iter_modules(presets.__path__))
+_POSITIVE = [f"train.{name}" for name in ("batch_size", "log_every", "checkpoint_every", "keep_checkpoints")]
 
 
 def load_config(source: str | Path) -> ConfigDict:
@@ -38,6 +40,17 @@ def override(config: ConfigDict, settings: Iterable[str]) -> None:
             near = difflib.get_close_matches(name, fields, n=1)
             raise InputError(f"--config.{name}: there is no such field" + "".join(f"; did you mean {n}?" for n in near))
         config.update_from_flattened_dict({name: _parse(name, text, fields[name])})
+
+
+def check_config(config: ConfigDict) -> None:
+    """Refuse values that would otherwise fail deep inside a training."""
+    fields = flatten(config.to_dict())
+    for name, value in fields.items():
+        least = 1 if name in _POSITIVE else 0
+        if isinstance(value, int | float) and not least <= value < math.inf:
+            raise InputError(f"{name} is {value}, but it must be a number from {least} up")
+    if config.train.pipeline not in ("tf.data", "threads"):
+        raise InputError(f"train.pipeline is {config.train.pipeline!r}, which is neither tf.data nor threads")
 
 
 def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

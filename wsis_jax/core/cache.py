@@ -3,11 +3,14 @@
 import hashlib
 import json
 import os
+import shutil
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 import numpy as np
 import platformdirs
+
+from wsis_jax.core.files import files_below
 
 Section = Literal["masks", "records", "features", "compiled", "datasets"]
 SECTIONS: tuple[Section, ...] = get_args(Section)
@@ -16,7 +19,17 @@ SECTIONS: tuple[Section, ...] = get_args(Section)
 def cache_dir(section: Section) -> Path:
     """One section of `WSIS_CACHE_DIR`, or of the user's cache folder. It may not exist yet."""
     root = os.environ.get("WSIS_CACHE_DIR") or platformdirs.user_cache_dir("wsis_jax", appauthor=False)
-    return Path(root).expanduser().absolute() / section
+    # The prefix keeps `clear_cache` away from a folder of the user's own called "masks" or "datasets".
+    return Path(root).expanduser().absolute() / f"wsis-{section}"
+
+
+def cache_size(section: Section) -> int:
+    return sum(path.lstat().st_size for path in files_below(cache_dir(section)))
+
+
+def clear_cache(section: Section) -> None:
+    if cache_dir(section).exists():
+        shutil.rmtree(cache_dir(section))
 
 
 def content_key(*parts: Any) -> str:

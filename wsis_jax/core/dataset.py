@@ -1,6 +1,6 @@
 """A dataset in memory: every box, and a way to fetch each image's pixels and masks when they are needed."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -76,6 +76,7 @@ class Dataset:
     info: Mapping[str, Any] = field(default_factory=dict)  # COCO's "info"; info["wsis"] says what made the masks
     extra: Mapping[str, Any] = field(default_factory=dict)  # the source's other top-level fields
     problems: tuple[Problem, ...] = ()
+    files: frozenset[Path] = frozenset()  # the annotation files, which no output may replace
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -90,6 +91,21 @@ class Dataset:
     @property
     def splits(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(sample.split for sample in self.samples if sample.split is not None))
+
+    @property
+    def made_by(self) -> dict[str, Any]:
+        """What made the masks, if `wsis label` or `wsis predict` did."""
+        record = self.info.get("wsis")
+        return record if isinstance(record, dict) else {}
+
+    def without_masks(self) -> "Dataset":
+        return replace(self, samples=tuple(replace(sample, read_segmentation=None) for sample in self))
+
+    def with_ids_of(self, categories: Iterable[Category]) -> "Dataset":
+        """With the ids that other categories of the same names have. If there are any, the rest lose theirs."""
+        ids = {category.name: category.id for category in categories}
+        renumbered = tuple(replace(category, id=ids.get(category.name)) for category in self.categories)
+        return replace(self, categories=renumbered) if any(id is not None for id in ids.values()) else self
 
     def verify_images(self) -> None:
         """Raise InputError for the first image that is missing, corrupt or not of its stated size."""

@@ -1,6 +1,7 @@
 """Atomic writes, so that a killed command never leaves half a file under its final name."""
 
 import contextlib
+import hashlib
 import os
 import shutil
 import uuid
@@ -32,3 +33,15 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_atomically(path: Path, content: str | bytes) -> None:
     with atomic_path(path) as draft:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def files_below(folder: Path) -> Iterator[Path]:
+    return (path for path in folder.rglob("*") if not path.is_dir())
+
+
+def folder_key(folder: Path, ignored: str) -> str:
+    """A digest of the names, sizes and times of a folder's files, which changes when anyone edits one."""
+    files = sorted(
+        (str(path.relative_to(folder)), path.lstat()) for path in files_below(folder) if path.name != ignored
+    )
+    return hashlib.sha256(repr([(name, stat.st_size, stat.st_mtime_ns) for name, stat in files]).encode()).hexdigest()

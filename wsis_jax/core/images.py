@@ -38,6 +38,16 @@ def read_image(path: Path, stated: tuple[int, int] | None = None) -> Rgb:
         return _to_rgb(image if undo is None else image.transpose(undo))
 
 
+def as_rgb(image: np.ndarray | Image.Image) -> Rgb:
+    """A caller's grey, RGB or RGBA array, or Pillow image, as `read_image` would give it."""
+    if isinstance(image, Image.Image):
+        return _to_rgb(ImageOps.exif_transpose(image))
+    image = np.asarray(image)
+    if not image.size or image.ndim < 2 or image.shape[2:] not in ((), (3,), (4,)) or image.dtype != np.uint8:
+        raise InputError(f"an image must be uint8 with the shape (height, width, 3), not {image.dtype}{image.shape}")
+    return image if image.shape[2:] == (3,) else _to_rgb(Image.fromarray(image))
+
+
 def verify_image(path: Path, stated: tuple[int, int] | None = None) -> None:
     """Raise the InputError that `read_image` would, at a fraction of its cost for a JPEG."""
     with _opened(path) as image:

@@ -45,7 +45,8 @@ def assemble(parsed: Parsed, path: Path, format: str) -> Dataset:
     names = tuple(category.name for category in categories)
     samples = tuple(map(partial(_sample, names), images, _instances(images, boxes, class_id, is_quality)))
     noted = chain(*(source.problems for source, _ in parsed), (p for image in images for p in image.problems))
-    return Dataset(samples, categories, path, format, first.info, first.extra, (*noted, *problems))
+    files = frozenset(image.origin for image in images)
+    return Dataset(samples, categories, path, format, first.info, first.extra, (*noted, *problems), files)
 
 
 def _number_classes(parsed: Parsed) -> tuple[tuple[Category, ...], np.ndarray]:

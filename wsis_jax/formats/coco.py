@@ -1,28 +1,24 @@
-"""COCO dataset files and results lists."""
+"""Reading COCO dataset files and results lists, and the ids that they go by."""
 
-import json
 import math
 import os
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from itertools import count
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
-from wsis_jax.core import rle
 from wsis_jax.core.dataset import Category, Dataset, Problem, Sample
 from wsis_jax.core.errors import InputError
-from wsis_jax.core.geometry import box_area, xyxy_to_xywh
-from wsis_jax.core.masks import Mask
-from wsis_jax.formats.export import object_extras, with_masks
+from wsis_jax.formats.export import object_extras
 from wsis_jax.formats.locate import ImageFinder, folders_near, relative_name
 from wsis_jax.formats.shapes import bounds, draw_polygons, draw_rle, to_points
 from wsis_jax.formats.source import NO_BOX, Draw, Part, RawImage, RawObject, Request, Source, by_split, split_name
 from wsis_jax.formats.text import blaming, read_json, to_flag, to_number, to_size
 
 Json = dict[str, Any]
-Outline = Callable[[Mask, int, int], Any]  # a mask as a "segmentation", given the image's height and width
 
 _IMAGE_FIELDS = ("id", "file_name", "width", "height", "split", "image_folder")
 _OBJECT_FIELDS = frozenset(("image_id", "category_id", "bbox", "segmentation", "iscrowd", "score"))
@@ -198,42 +194,26 @@ def _without(record: Json, fields: Iterable[str]) -> Json:
     return {key: value for key, value in record.items() if key not in fields}
 
 
-def write(dataset: Dataset, out: Path, outline: Outline = rle.encode) -> None:
-    """A dataset file. `info.image_folders` says where the images are, from the file's own folder."""
-    folders = [_image_folder(sample) for sample in dataset]
-    numbers = {folder: number for number, folder in enumerate(dict.fromkeys(folders))}
-    recorded = [Path(os.path.relpath(Path(folder).resolve(), out.parent.resolve())).as_posix() for folder in numbers]
-    categories = zip(category_ids(dataset), dataset.categories, strict=True)
-    head = {"info": {"image_folders": recorded, **dataset.info}, "licenses": [], **dataset.extra}
-    head["categories"] = [{"id": id, "name": category.name, **category.extra} for id, category in categories]
-    with out.open("w", encoding="utf-8") as file:
-        file.write(json.dumps(head).removesuffix("}") + ',\n"images": ')
-        _write_list(file, map(_image_record, image_ids(dataset), dataset, map(numbers.__getitem__, folders)))
-        file.write(',\n"annotations": ')
-        _write_list(file, _annotations(dataset, outline))
-        file.write("}\n")
-
-
-def write_polygons(dataset: Dataset, out: Path) -> None:
-    from wsis_jax.formats.outlines import part_polygons  # OpenCV is slow to load
-
-    write(dataset, out, lambda mask, _, __: [polygon.ravel().tolist() for polygon in part_polygons(mask)])
-
-
-def write_results(dataset: Dataset, out: Path) -> None:
-    """A results list, which has no way to mark a crowd and so leaves crowds out."""
-    fields = ("image_id", "category_id", "bbox", "segmentation", "score")
-    records = (record for record in _annotations(dataset, rle.encode) if not record["iscrowd"])
-    with out.open("w", encoding="utf-8") as file:
-        _write_list(file, ({"score": 1.0} | {key: r[key] for key in fields if r.get(key, []) != []} for r in records))
-
-
 def image_ids(dataset: Dataset) -> list[int | str]:
     return _unique_ids([sample.id for sample in dataset])
 
 
 def category_ids(dataset: Dataset) -> list[int | str]:
     return _unique_ids([category.id for category in dataset.categories])
+
+
+def object_ids(dataset: Dataset) -> list[int | str]:
+    return _unique_ids([extra.get("id") for sample in dataset for extra in object_extras(sample)])
+
+
+def with_ids(dataset: Dataset) -> Dataset:
+    """With the ids that export would give, so that any part of it is numbered as it is in the whole."""
+    ids = iter(object_ids(dataset))
+    samples = tuple(
+        replace(sample, id=id, object_extra=tuple({**extra, "id": next(ids)} for extra in object_extras(sample)))
+        for id, sample in zip(image_ids(dataset), dataset, strict=True)
+    )
+    return replace(dataset, samples=samples)
 
 
 def _unique_ids(ids: Sequence[Any]) -> list[int | str]:
@@ -245,43 +225,3 @@ def _unique_ids(ids: Sequence[Any]) -> list[int | str]:
         result.append(next(free) if id is None or _key(id) in seen else id)
         seen.add(_key(id))
     return result
-
-
-def _image_folder(sample: Sample) -> str:
-    path = sample.path.as_posix()
-    return path.removesuffix(sample.file_name) if path.endswith("/" + sample.file_name) else str(sample.path.parent)
-
-
-def _image_record(id: int | str, sample: Sample, folder: int) -> Json:
-    record = {"id": id, "file_name": sample.file_name, "width": sample.width, "height": sample.height}
-    optional = {"split": sample.split, "image_folder": folder}
-    return {**record, **sample.extra, **{key: value for key, value in optional.items() if value}}
-
-
-def _annotations(dataset: Dataset, outline: Outline) -> Iterator[Json]:
-    classes = category_ids(dataset)
-    ids = iter(_unique_ids([extra.get("id") for sample in dataset for extra in object_extras(sample)]))
-    for image_id, (sample, instances) in zip(image_ids(dataset), with_masks(dataset), strict=True):
-        boxes, areas = xyxy_to_xywh(instances.xyxy).round(6).tolist(), box_area(instances.xyxy).round(6).tolist()
-        scored = instances.confidence is not None or instances.quality is not None
-        scores = instances.score.tolist()
-        for index, (mask, extra) in enumerate(zip(instances.masks or (), object_extras(sample), strict=True)):
-            crowd = int(instances.crowd[index])
-            record = {"id": next(ids), "image_id": image_id, "category_id": classes[instances.class_id[index]]}
-            record |= {"bbox": boxes[index], "area": areas[index] if mask is None else mask.area, "iscrowd": crowd}
-            record |= {"score": scores[index]} if scored else {}
-            yield {**extra, **record, "segmentation": _segmentation(mask, sample, rle.encode if crowd else outline)}
-
-
-def _segmentation(mask: Mask | None, sample: Sample, outline: Outline) -> Any:
-    if mask is None:
-        return []
-    # The COCO API fails on an empty list of polygons, and reads an empty RLE.
-    return outline(mask, sample.height, sample.width) or rle.encode(mask, sample.height, sample.width)
-
-
-def _write_list(file: TextIO, records: Iterable[Json]) -> None:
-    file.write("[")
-    for index, record in enumerate(records):
-        file.write((",\n" if index else "\n") + json.dumps(record, separators=(",", ":")))
-    file.write("\n]")

@@ -46,7 +46,8 @@ def read_quietly(path: Path, request: Request, limit: int | None, failures: list
         parsed.append((source, list(islice(_parse(entries, part, failures), room))))
     if not any(images for _, images in parsed) and not failures:
         raise _no_such_split(path, request) if request.split else InputError(f"{path}: the annotations name no images")
-    return assemble(parsed, path, parts[0].format)
+    dataset = assemble(parsed, path, parts[0].format)
+    return replace(dataset, files=dataset.files | {part.path for part in parts})
 
 
 def list_splits(path: Path | str) -> tuple[str, ...]:

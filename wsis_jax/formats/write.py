@@ -1,21 +1,72 @@
 """Writing a dataset in any format, without harming what is already there."""
 
-from collections.abc import Sequence
+import os
+import pkgutil
+import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 from wsis_jax.core.dataset import Dataset
 from wsis_jax.core.errors import InputError
-from wsis_jax.core.files import atomic_path
-from wsis_jax.formats import coco
+from wsis_jax.core.files import atomic_path, folder_key
 
-FORMATS = ("coco", "coco-polygons", "coco-results", "cvat", "voc", "yolo")
+MARKER = ".wsis"  # in a folder that we wrote: a digest of its files as we left them
+
+
+class Format(NamedTuple):
+    writer: str  # of this package; imported when it is used
+    is_folder: bool = False
+
+
+FORMATS = {
+    "coco": Format("coco_write:write"),
+    "coco-polygons": Format("coco_write:write_polygons"),
+    "coco-results": Format("coco_write:write_results"),
+    "cvat": Format("cvat:write"),
+    "voc": Format("voc_write:write", is_folder=True),
+    "yolo": Format("yolo_write:write", is_folder=True),
+}
 
 
 def write_dataset(dataset: Dataset, out: Path | str, format: str = "coco") -> None:
-    with atomic_path(Path(out)) as draft:
-        {"coco": coco.write, "coco-results": coco.write_results}[format](dataset, draft)
+    """The output appears whole or not at all."""
+    out = Path(os.path.abspath(out))  # noqa: PTH100 - unlike resolve, it follows no link
+    _check_place(out, format)
+    with atomic_path(out) as draft:
+        pkgutil.resolve_name(f"wsis_jax.formats.{FORMATS[format].writer}")(dataset, draft)
+        if FORMATS[format].is_folder:
+            (draft / MARKER).write_text(folder_key(draft, MARKER))
+            if out.exists():
+                _check_place(out, format)
+                shutil.rmtree(out)
 
 
-def check_output(out: Path | str, format: str, inputs: Sequence[Path]) -> None:
-    if any(Path(out).resolve() == Path(path).resolve() for path in inputs):
-        raise InputError(f"{out}: --out is an input; choose another path")
+def check_output(out: Path | str, format: str, dataset: Dataset, *other_inputs: Path | str) -> None:
+    """Refuse, before any long work, an output that cannot be written or that would replace an input."""
+    check_not_input(out, dataset, *other_inputs)
+    _check_place(Path(out), format)
+
+
+def check_not_input(out: Path | str, dataset: Dataset, *other_inputs: Path | str) -> None:
+    out = Path(out)
+    if out.exists():
+        inputs = {*dataset.files, *(sample.path for sample in dataset), *map(Path, other_inputs)}
+        for path in filter(Path.exists, inputs | {dataset.source or out / MARKER / MARKER}):
+            if path.samefile(out) or (out.is_dir() and path.resolve().is_relative_to(out.resolve())):
+                raise InputError(f"{out}: --out would replace the input {path}; choose another path")
+    parent = next(folder for folder in out.absolute().parents if folder.exists())
+    if not parent.is_dir() or not os.access(parent, os.W_OK):
+        raise InputError(f"{out}: {parent} is not a folder that can be written to; choose another --out")
+
+
+def _check_place(out: Path, format: str) -> None:
+    if format not in FORMATS:
+        raise InputError(f"there is no format {format!r}; choose one of {', '.join(FORMATS)}")
+    if out.exists() and out.is_dir() != FORMATS[format].is_folder:
+        raise InputError(f"{out}: the format {format} is a {'file' if out.is_dir() else 'folder'}, and this is not one")
+    if out.is_dir() and any(out.iterdir()):
+        marker = out / MARKER
+        if not marker.is_file() or marker.read_text() != folder_key(out, MARKER):
+            raise InputError(
+                f"{out}: it holds files that wsis did not write, or that have changed; choose another --out"
+            )

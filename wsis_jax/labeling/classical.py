@@ -1,9 +1,11 @@
 """The classical algorithms of `baselines`, as labellers."""
 
+from dataclasses import asdict
 from typing import NamedTuple
 
 import numpy as np
 
+from wsis_jax.baselines.grabcut import Settings, grabcut
 from wsis_jax.core.cache import content_key
 from wsis_jax.core.geometry import Boxes, Window, pixel_window
 from wsis_jax.core.images import Rgb
@@ -25,9 +27,20 @@ class ClassicalLabeller:
 
 
 class BoxLabeller(ClassicalLabeller):
-    key = content_key("box", 1)
+    name, key = "box", content_key("box", 1)
     quality = 0.58  # the share of its box that an everyday object fills
 
     def segment(self, prepared: Scene, index: int) -> SoftMask:
         window = prepared.windows[index]
         return SoftMask(window, np.ones((window.height, window.width), np.float32), self.quality)
+
+
+class GrabCutLabeller(ClassicalLabeller):
+    name, key = "grabcut", content_key("grabcut", 1, asdict(Settings()))
+
+    def segment(self, prepared: Scene, index: int) -> SoftMask:
+        window = prepared.windows[index]
+        cut = grabcut(prepared.image, window)
+        fill = float(np.mean(cut.probability >= 0.5))
+        # Restarts that agree, an unforced cut and a mask that fills its box all go with a good mask.
+        return SoftMask(window, cut.probability, 0.5 * cut.stability + 0.4 * fill - 0.02 * cut.forced + 0.05)

@@ -24,6 +24,9 @@ class SoftMask:
 
 class Labeller(Protocol[Prepared]):
     @property
+    def name(self) -> str: ...
+
+    @property
     def key(self) -> str:
         """A content key of all that decides its masks (method, revision, options, weights), for the cache."""
 

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -18,7 +19,6 @@ from wsis_jax.core.threads import core_count, thread_map
 from wsis_jax.labeling.finish import Claim, finish
 from wsis_jax.labeling.labeller import Labeller
 from wsis_jax.labeling.store import StoredMasks
-from wsis_jax.labeling.table import labeller_name
 
 
 def label_dataset(dataset: Dataset, labeller: Labeller, *, keep_masks: bool = False) -> Dataset:
@@ -28,11 +28,17 @@ def label_dataset(dataset: Dataset, labeller: Labeller, *, keep_masks: bool = Fa
     empty mask.
     """
     dataset.verify_images()
-    key = labeller.key
-    jobs = list(thread_map(lambda sample: _Job.plan(sample, key, keep_masks), dataset))
+    jobs = _plan(dataset, labeller, keep_masks)
     _fill_cache(jobs, labeller)
-    info = {**dataset.info, "wsis": _provenance(labeller)}
+    kept = any((job.kept & ~job.sample.instances.crowd).any() for job in jobs)
+    made_by = {"score": "quality", **provenance(labeller), "box_only": not (labeller.pretrained_on_masks or kept)}
+    info = {**dataset.info, "wsis": made_by}
     return replace(dataset, samples=tuple(job.result() for job in jobs), info=info)
+
+
+def count_unlabelled(dataset: Dataset, labeller: Labeller) -> int:
+    """The images that `label_dataset` would have to work on if it kept the dataset's masks."""
+    return sum(bool(job.stored and not job.stored.exists()) for job in _plan(dataset, labeller, keep_masks=True))
 
 
 def claim_boxes(labeller: Labeller, scenes: Iterable[tuple[Rgb, Boxes]]) -> Iterator[list[Claim]]:
@@ -84,6 +90,10 @@ class _Job:
         return Segmentation(tuple(given[i] if kept else made.get(i, Mask.empty()) for i, kept in enumerate(self.kept)))
 
 
+def _plan(dataset: Dataset, labeller: Labeller, keep_masks: bool) -> list[_Job]:
+    return list(thread_map(partial(_Job.plan, labeller_key=labeller.key, keep_masks=keep_masks), dataset))
+
+
 def _fill_cache(jobs: Sequence[_Job], labeller: Labeller) -> None:
     wanted = {job.stored: job for job in jobs if job.stored}
     missing = {stored: job for stored, job in wanted.items() if not stored.exists()}
@@ -94,10 +104,9 @@ def _fill_cache(jobs: Sequence[_Job], labeller: Labeller) -> None:
         stored.write(finish(claims), [claim.quality for claim in claims])
 
 
-def _provenance(labeller: Labeller) -> dict[str, Any]:
+def provenance(labeller: Labeller) -> dict[str, Any]:
     return {
-        "score": "quality",
-        "method": labeller_name(labeller),
+        "method": labeller.name,
         "pretrained_on_masks": labeller.pretrained_on_masks,
         "labeller_key": labeller.key,
         "version": version("wsis_jax"),

@@ -18,13 +18,22 @@ Maps = Float[Array, "b h w c"]
 class Conv(nnx.Module):
     """A square kernel of odd size, padded by half of it on every side, as in PyTorch."""
 
-    def __init__(self, kernel: Float[np.ndarray, "k k i o"], bias: np.ndarray, dtype: DTypeLike, stride: int = 1) -> None:
+    def __init__(
+        self, kernel: Float[np.ndarray, "k k i o"], bias: np.ndarray, dtype: DTypeLike, stride: int = 1
+    ) -> None:
         self.kernel, self.bias = nnx.Param(jnp.asarray(kernel)), nnx.Param(jnp.asarray(bias))
         self.dtype, self.stride = dtype, stride
 
     @classmethod
     def new(
-        cls, size: int, inputs: int, outputs: int, dtype: DTypeLike, rng: np.random.Generator, stride: int = 1, std: float = 0
+        cls,
+        size: int,
+        inputs: int,
+        outputs: int,
+        dtype: DTypeLike,
+        rng: np.random.Generator,
+        stride: int = 1,
+        std: float = 0,
     ) -> "Conv":
         """Gaussian weights, with He's deviation unless given."""
         kernel = rng.standard_normal((size, size, inputs, outputs), np.float32) * (std or (2 / inputs) ** 0.5 / size)
@@ -47,7 +56,9 @@ class Conv(nnx.Module):
 
     def _convolve(self, x: Maps, kernel: Array) -> Maps:
         padding = [(len(kernel) // 2,) * 2] * 2
-        return jax.lax.conv_general_dilated(x, kernel, (self.stride,) * 2, padding, dimension_numbers=("NHWC", "HWIO", "NHWC"))
+        return jax.lax.conv_general_dilated(
+            x, kernel, (self.stride,) * 2, padding, dimension_numbers=("NHWC", "HWIO", "NHWC")
+        )
 
     def _as_matmul(self, x: Maps, kernel: Array) -> Maps:
         size, (height, width) = len(kernel), x.shape[1:3]

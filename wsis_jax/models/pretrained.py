@@ -52,10 +52,9 @@ class Pretrained:
 
     def copy_to(self, folder: Path) -> None:
         """Make `folder` another source of the same weights."""
-        with atomic_path(folder) as draft:
-            draft.mkdir()
-            for name in ("config.json", "model.safetensors"):
-                shutil.copyfile(self._file(name), draft / name)
+        for name in ("config.json", "model.safetensors"):
+            with atomic_path(folder / name) as draft:
+                shutil.copyfile(self._file(name), draft)
 
     def _file(self, name: str) -> Path:
         folder = Path(self.source).expanduser()

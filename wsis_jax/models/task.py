@@ -67,7 +67,9 @@ class Task(ABC):
         """The views of an image that one epoch shows. Each canvas size compiles once."""
 
     @abstractmethod
-    def make_example(self, sample: Sample, index: int, view: View, inputs: np.ndarray, rng: np.random.Generator) -> Example:
+    def make_example(
+        self, sample: Sample, index: int, view: View, inputs: np.ndarray, rng: np.random.Generator
+    ) -> Example:
         """The arrays for `view`, which is `views(sample)[index]`; their shapes depend on its canvas alone.
 
         `inputs` is the view's pixels, or a frozen backbone's float16 features; it goes under "inputs".
@@ -75,7 +77,9 @@ class Task(ABC):
         """
 
     @abstractmethod
-    def loss(self, head: Any, features: Features, batch: dict[str, Array], moment: Moment) -> dict[str, Float[Array, " b"]]:
+    def loss(
+        self, head: Any, features: Features, batch: dict[str, Array], moment: Moment
+    ) -> dict[str, Float[Array, " b"]]:
         """Each weighted term for each example. Pure; one example's terms depend on no other example."""
 
 

@@ -61,4 +61,6 @@ class Checkpoints:
 def by_path(tree: Any) -> dict[str, Any]:
     """A tree's leaves by names such as "head.rpn.conv.kernel"."""
     leaves = jax.tree.leaves_with_path(tree)
-    return {jax.tree_util.keystr(path, simple=True, separator=".").removesuffix(".value"): leaf for path, leaf in leaves}
+    return {
+        jax.tree_util.keystr(path, simple=True, separator=".").removesuffix(".value"): leaf for path, leaf in leaves
+    }

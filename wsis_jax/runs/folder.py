@@ -1,10 +1,14 @@
 """The run folder: what a training was given, as JSON. Opening one executes nothing from it."""
 
+import contextlib
+import copy
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import filelock
 from ml_collections import ConfigDict
 
 from wsis_jax.configs.load import flatten
@@ -13,11 +17,14 @@ from wsis_jax.core.errors import InputError
 from wsis_jax.core.files import write_atomically
 
 FORMAT_VERSION = 1
-LOCK = ".lock"
+_CONTENTS = ("run.json", "config.json", "metrics.json", "backbone", "checkpoints", "overlays", "tensorboard")
 
 # The fields that may change when a run resumes, by the start of their names. The weights are compared by content.
 _FREE = (
-    *(f"train.{name}" for name in ("steps", "epochs", "min_steps", "pass_size", "pipeline", "log_", "checkpoint_", "keep_")),
+    *(
+        f"train.{name}"
+        for name in ("steps", "epochs", "min_steps", "pass_size", "pipeline", "log_", "checkpoint_", "keep_")
+    ),
     *("precision", "cpu_preset", "test.", "backbone.weights", "data.default"),
 )
 
@@ -55,11 +62,20 @@ class Run:
         """Its own copy of the pretrained weights, so that it opens offline and outlives their source."""
         return self.folder / "backbone"
 
+    def self_contained_config(self) -> ConfigDict:
+        """The config, with the run's own copy of the pretrained weights."""
+        config = copy.deepcopy(self.config)
+        config.backbone.weights = config.backbone.weights and str(self.backbone_folder)
+        return config
+
+    def files(self) -> list[Path]:
+        return [self.folder / name for name in _CONTENTS]
+
     def save(self) -> None:
         categories = [asdict(category) for category in self.categories]
         stored = {"format_version": FORMAT_VERSION, "categories": categories, "keys": self.keys}
-        write_json(self.folder / "config.json", self.config.to_dict())
         write_json(self.folder / "run.json", {**stored, "data": self.data, "masks": self.masks})
+        write_json(self.folder / "config.json", self.config.to_dict())
 
     def check_continues(self, earlier: "Run") -> None:
         """Refuse to go on from weights that were trained on something else."""
@@ -73,6 +89,23 @@ class Run:
         if found:
             listed = "; ".join(found[:4]) + (f"; and {len(found) - 4} more" if len(found) > 4 else "")
             raise InputError(f"{self.folder}: it holds another training ({listed}). Give a new --workdir")
+
+
+@contextlib.contextmanager
+def claim_folder(folder: Path) -> Iterator[None]:
+    """Hold a folder for one training. It is refused if another has it, or if training would replace a stranger's files."""
+    taken = [name for name in _CONTENTS if (folder / name).exists()]
+    if taken and not ("run.json" in taken and b'"format_version"' in (folder / "run.json").read_bytes()):
+        raise InputError(
+            f"{folder}: it is no run folder, and training would replace its {taken[0]}. Give a new --workdir"
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / ".lock", blocking=False).acquire()
+    except filelock.Timeout:
+        raise InputError(f"{folder}: another process is training in it") from None
+    with lock:
+        yield
 
 
 def write_json(path: Path, value: Any) -> None:

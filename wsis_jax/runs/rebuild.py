@@ -1,7 +1,5 @@
 """A trained network from its run folder."""
 
-import copy
-
 import jax
 from flax import nnx
 
@@ -17,9 +15,7 @@ def rebuild(run: Run, step: int | None = None) -> tuple[Task, Network]:
     checkpoints = Checkpoints(run.folder)
     step = checkpoints.choose(step)
     start_jax()
-    config = copy.deepcopy(run.config)
-    if config.backbone.weights:
-        config.backbone.weights = str(run.backbone_folder)
+    config = run.self_contained_config()
     task = task_class(config.task)(config, run.class_names)
     network = task.build()
     item = "teacher" if config.train.teacher_decay else "weights"

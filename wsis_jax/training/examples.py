@@ -36,9 +36,15 @@ class Examples:
         self.views = [task.views(sample) for sample in dataset]
         self.order = Order(self.views, task.config.train.batch_size, task.config.seed)
 
-    def compute_features(self) -> None:
+    def compute_features(self, images: slice = slice(None)) -> None:
         if self.features:
-            self.features.fill(self.dataset.samples, self.image_keys, self.views)
+            self.features.fill(self.dataset.samples[images], self.image_keys[images], self.views[images])
+
+    def missing_feature_bytes(self) -> int:
+        if (store := self.features) is None:
+            return 0
+        missing = (store.missing(key, views) for key, views in zip(self.image_keys, self.views, strict=True))
+        return sum(store.bytes_for(view) for views in missing for view in views)
 
     def draws(self, step: int) -> list[Draw]:
         batch = self.order.batch(step).tolist()

@@ -45,7 +45,10 @@ class FeatureStore:
 
     def fill(self, samples: Sequence[Sample], image_keys: Sequence[str], views: Sequence[Sequence[View]]) -> None:
         """Compute what is not there yet."""
-        jobs = [(sample, key, self.missing(key, shown)) for sample, key, shown in zip(samples, image_keys, views, strict=True)]
+        jobs = [
+            (sample, key, self.missing(key, shown))
+            for sample, key, shown in zip(samples, image_keys, views, strict=True)
+        ]
         jobs = [job for job in jobs if job[2]]
         pictures = progress(thread_map(lambda job: self._cut(*job), jobs), "features", len(jobs))
         # One batch's arithmetic leaves cores idle between its matmuls, which a second batch fills.

@@ -18,7 +18,9 @@ class Pipeline:
         self._examples = examples
         self._errors: list[Exception] = []
         self._types = {name: array.dtype for name, array in examples.make(examples.draws(0)[0]).items()}
-        stored = tf.data.TFRecordDataset([str(file) for file in files]).batch(len(examples.dataset)).get_single_element()
+        stored = (
+            tf.data.TFRecordDataset([str(file) for file in files]).batch(len(examples.dataset)).get_single_element()
+        )
         indices = tf.io.parse_example(stored, {"index": tf.io.FixedLenFeature([], tf.int64)})["index"]
         self._records = tf.gather(stored, tf.argsort(indices))
 

@@ -79,7 +79,9 @@ class WsisRecords(tfds.core.GeneratorBasedBuilder):
         return enumerate(self._records())
 
     def _records(self) -> Iterator[Record]:
-        return thread_map(lambda i: to_record(i, self._dataset.samples[i], self._image_keys[i]), range(len(self._dataset)))
+        return thread_map(
+            lambda i: to_record(i, self._dataset.samples[i], self._image_keys[i]), range(len(self._dataset))
+        )
 
 
 def write_records(dataset: Dataset, image_keys: Sequence[str]) -> list[Path]:

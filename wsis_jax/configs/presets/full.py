@@ -1,6 +1,6 @@
 """Full-MNC: the thesis's network on the dataset's true masks. It is not box-only; it is the upper bound.
 
-    wsis train --config full
+wsis train --config full
 """
 
 from ml_collections import ConfigDict

@@ -45,7 +45,9 @@ class Dinov2(nnx.Module):
     With `frozen_layers`, the embedding and that many blocks do not train.
     """
 
-    def __init__(self, weights: Pretrained, dtype: DTypeLike, layers: Sequence[int] = (), frozen_layers: int = 0) -> None:
+    def __init__(
+        self, weights: Pretrained, dtype: DTypeLike, layers: Sequence[int] = (), frozen_layers: int = 0
+    ) -> None:
         config, tensors = weights.config(), weights.tensors()
         patch = tensors["embeddings.patch_embeddings.projection.weight"]
         self.layers = tuple(layers) or (config["num_hidden_layers"],)

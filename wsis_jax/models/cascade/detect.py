@@ -25,7 +25,9 @@ class Detections(NamedTuple):
     masks: Float[Array, "d s s"]  # probabilities over each box
 
 
-def detect(head: Cascade, features: Maps, sizes: Float[Array, "b 2"], config: ConfigDict, test: ConfigDict) -> Detections:
+def detect(
+    head: Cascade, features: Maps, sizes: Float[Array, "b 2"], config: ConfigDict, test: ConfigDict
+) -> Detections:
     maps = head.neck(features)
     rois, present = propose(*head.rpn(maps), sizes, anchors_of(maps, head.stride, config), test.proposals, config)
     candidates = []
@@ -34,7 +36,9 @@ def detect(head: Cascade, features: Maps, sizes: Float[Array, "b 2"], config: Co
         scores = _scores(outputs, test.box_score_weight) * present[..., None]
         candidates.append((rois, scores, jax.nn.sigmoid(outputs.mask_logits)))
         rois = regress(outputs, rois, sizes, config)
-    return jax.vmap(partial(vote, test=test))(*(jnp.concatenate(part, axis=1) for part in zip(*candidates, strict=True)))
+    return jax.vmap(partial(vote, test=test))(
+        *(jnp.concatenate(part, axis=1) for part in zip(*candidates, strict=True))
+    )
 
 
 def _scores(outputs: Outputs, box_weight: float) -> Float[Array, "b r classes"]:
@@ -52,4 +56,6 @@ def vote(
     weights /= jnp.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
     frames = (weights[..., None] * boxes[voters]).sum(axis=1)
     reframed = reframe(masks[voters], boxes[voters], frames[:, None], test.mask_size)
-    return Detections(frames, class_id, scores[kept, class_id] * present, (weights[..., None, None] * reframed).sum(axis=1))
+    return Detections(
+        frames, class_id, scores[kept, class_id] * present, (weights[..., None, None] * reframed).sum(axis=1)
+    )

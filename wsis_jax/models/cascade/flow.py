@@ -34,7 +34,9 @@ def _propose(
     logits: Array, deltas: Array, size: Array, anchors: Array, counts: tuple[int, int], config: ConfigDict
 ) -> tuple[Array, Array]:
     on_image = (anchors[:, :2] + anchors[:, 2:] <= 2 * size + config.rpn.min_side).all(axis=1)
-    scores, best = jax.lax.top_k(jnp.where(on_image, jax.lax.stop_gradient(logits), -jnp.inf), min(counts[0], len(logits)))
+    scores, best = jax.lax.top_k(
+        jnp.where(on_image, jax.lax.stop_gradient(logits), -jnp.inf), min(counts[0], len(logits))
+    )
     boxes = box_ops.clip(box_ops.decode(box_ops.clip_gradient(deltas[best], config.box_gradient), anchors[best]), size)
     scores = jnp.where((box_ops.sides(boxes) >= config.rpn.min_side).all(axis=1), scores, -jnp.inf)
     kept, _, present = nms(jax.lax.stop_gradient(boxes), scores[:, None], config.rpn.nms_iou, counts[1])
@@ -49,5 +51,7 @@ def regress(
     outputs: Outputs, rois: Float[Array, "b r 4"], sizes: Float[Array, "b 2"], config: ConfigDict
 ) -> Float[Array, "b r 4"]:
     """The boxes for stage 4: each RoI moved as its likeliest class says."""
-    deltas = box_ops.clip_gradient(deltas_of(outputs, outputs.instance_logits[..., 1:].argmax(axis=-1)), config.box_gradient)
+    deltas = box_ops.clip_gradient(
+        deltas_of(outputs, outputs.instance_logits[..., 1:].argmax(axis=-1)), config.box_gradient
+    )
     return box_ops.clip(box_ops.decode(deltas * jnp.array(config.rois.delta_scales), rois), sizes[:, None])

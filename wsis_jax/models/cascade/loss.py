@@ -40,7 +40,8 @@ def _rpn_terms(logits: Array, deltas: Array, targets: AnchorTargets, config: Con
     errors = jnp.take_along_axis(deltas, targets.indices[..., None], axis=1) - targets.deltas
     return {
         "stage1_class": weighted_mean(optax.sigmoid_binary_cross_entropy(logits, targets.positive), targets.counted),
-        "stage1_box": config.box_weight * weighted_mean(smooth_l1(errors, config.sigma) * targets.positive, targets.counted),
+        "stage1_box": config.box_weight
+        * weighted_mean(smooth_l1(errors, config.sigma) * targets.positive, targets.counted),
     }
 
 

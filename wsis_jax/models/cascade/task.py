@@ -43,7 +43,9 @@ class CascadeTask(Detector):
         if cascade.warp_size % cascade.mask.input_size or cascade.mask.input_size % cascade.class_input:
             raise InputError("cascade.warp_size, mask.input_size and class_input must each be a multiple of the next")
         if np.any(np.array(self.config.view.canvases) % backbone.stride):
-            raise InputError(f"the sides of view.canvases must be multiples of the backbone's stride, {backbone.stride}")
+            raise InputError(
+                f"the sides of view.canvases must be multiples of the backbone's stride, {backbone.stride}"
+            )
         return Cascade(backbone, cascade, len(self.class_names), self.dtype, rng)
 
     def test_view(self, size: Size) -> View:
@@ -53,7 +55,9 @@ class CascadeTask(Detector):
         view = self.test_view((sample.width, sample.height))
         return (view, view.mirrored()) if self.config.view.flip else (view,)
 
-    def make_example(self, sample: Sample, index: int, view: View, inputs: np.ndarray, rng: np.random.Generator) -> Example:
+    def make_example(
+        self, sample: Sample, index: int, view: View, inputs: np.ndarray, rng: np.random.Generator
+    ) -> Example:
         count, side = self.config.cascade.max_objects, self.config.cascade.mask.stored_size
         instances = sample.read_instances()
         instances = instances[np.sort(rng.permutation(np.flatnonzero(box_area(instances.xyxy)))[:count])]
@@ -81,7 +85,9 @@ class CascadeTask(Detector):
         kept = np.flatnonzero((scores >= min_score) & (scores > 0) & (box_area(boxes) > 0))
         threshold = self.config.test.mask_threshold
         masks = tuple(_paste(predicted.masks[i], boxes[i], width, height, threshold) for i in kept)
-        found = Instances(boxes[kept], predicted.class_id[kept].astype(int), np.zeros(len(kept), bool), scores[kept], None, masks)
+        found = Instances(
+            boxes[kept], predicted.class_id[kept].astype(int), np.zeros(len(kept), bool), scores[kept], None, masks
+        )
         return found[np.array([mask.pixels.size > 0 for mask in masks], bool)]
 
 

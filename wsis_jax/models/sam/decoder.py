@@ -50,7 +50,9 @@ class Attention(nnx.Module):
         weights = jax.nn.softmax(self._logits(keys, self.query, image) + bias, axis=1)
         out = self.out.kernel[...].reshape(self.heads, keys.shape[-1], -1)
         values = matmul(self._split(self.value(tokens)), out, self.dtype)
-        return matmul(jax.lax.collapse(weights, 0, 2).T, jax.lax.collapse(values, 0, 2), self.dtype) + self.out.bias[...]
+        return (
+            matmul(jax.lax.collapse(weights, 0, 2).T, jax.lax.collapse(values, 0, 2), self.dtype) + self.out.bias[...]
+        )
 
     def _logits(self, tokens: Float[Array, "heads n d"], project: Dense, image: Pixels) -> Float[Array, "heads n t"]:
         probes = matmul(tokens * tokens.shape[-1] ** -0.5, self._split(project.kernel[...]).mT, self.dtype)

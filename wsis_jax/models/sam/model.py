@@ -1,17 +1,15 @@
 """The published network, compiled for one input size, with NumPy on both sides."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import jax
 import numpy as np
-from flax import nnx
 from jax.typing import DTypeLike
 from jaxtyping import Float, UInt8
 
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.geometry import Boxes
-from wsis_jax.models.layers import round_kernels
+from wsis_jax.models.compiled import Compiled
 from wsis_jax.models.pretrained import Pretrained
 from wsis_jax.models.sam.decoder import Decoder
 from wsis_jax.models.sam.encoder import Encoder
@@ -29,18 +27,10 @@ class Sam:
             decoder = Decoder(tensors, config["mask_decoder_config"], size, dtype)
         except KeyError as error:
             raise InputError(f"{weights.source}: its config.json has no {error}, so this is not SAM 2") from None
-        self._encode, self._decode = _compile(encoder), _compile(decoder)
+        self._encode, self._decode = Compiled(encoder), Compiled(decoder)
 
     def __call__(self, image: UInt8[np.ndarray, "size size 3"], boxes: Boxes) -> Iterator[Candidates]:
         """Each box's candidate masks as logits, with their predicted IoUs. The first is SAM's single answer."""
         features = self._encode(image)
         for box in boxes.astype(np.float32):
             yield jax.device_get(self._decode(features, box))
-
-
-def _compile(module: nnx.Module) -> Callable[..., Any]:
-    round_kernels(module)
-    # Walking the module on every call would take as long as decoding a box.
-    weights, structure = jax.tree.flatten(module)
-    run = jax.jit(lambda weights, *inputs: jax.tree.unflatten(structure, weights)(*inputs))
-    return lambda *inputs: run(weights, *inputs)
