@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Sequence
 
 from wsis_jax.core.errors import WsisError
+from wsis_jax.core.memory import keep_freed_memory
 
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments)`. Only the chosen one is
 # imported, and it imports JAX inside `run`, so that help is instant.
@@ -27,6 +28,7 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     _route_logs()
+    keep_freed_memory()
     try:
         arguments = _parse(words)
         arguments.run(arguments)

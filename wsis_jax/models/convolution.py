@@ -1,5 +1,6 @@
 """Convolution and pooling over maps with the channels last."""
 
+import functools
 import itertools
 
 import jax
@@ -72,7 +73,8 @@ class Conv(nnx.Module):
 
 def max_pool(x: Float[Array, "... h w c"], factor: int) -> Float[Array, "... rows columns c"]:
     """The maximum of each `factor` by `factor` block. Both sides must be multiples of `factor`."""
-    if factor == 1:
-        return x
     height, width, channels = x.shape[-3:]
-    return x.reshape(*x.shape[:-3], height // factor, factor, width // factor, factor, channels).max(axis=(-4, -2))
+    blocks = x.reshape(*x.shape[:-3], height // factor, factor, width // factor, factor, channels)
+    # Pairwise maxima fuse with their neighbours, and their gradient needs no count of ties.
+    corners = [blocks[..., y, :, x, :] for y, x in itertools.product(range(factor), repeat=2)]
+    return functools.reduce(lambda best, other: jnp.where(other > best, other, best), corners)

@@ -52,7 +52,10 @@ def overlaps(boxes: Float[Array, "n 4"], truth: Truth) -> Float[Array, "g n"]:
 def match(boxes: Float[Array, "n 4"], truth: Truth) -> Match:
     table = overlaps(boxes, truth)
     covered = box_ops.intersection(truth.boxes[:, None], boxes) > 0.5 * box_ops.area(boxes)
-    return Match(table.argmax(axis=0), table.max(axis=0), (covered & (truth.labels[:, None] < 0)).any(axis=0))
+    best = table.max(axis=0)
+    # XLA's argmax is many times slower on a CPU than two plain reductions.
+    index = jnp.where(table >= best - 1e-6, jnp.arange(len(table))[:, None], 0).max(axis=0)
+    return Match(index, best, (covered & (truth.labels[:, None] < 0)).any(axis=0))
 
 
 def anchor_targets(

@@ -1,0 +1,16 @@
+"""Making glibc's allocator reuse large blocks."""
+
+import ctypes
+import platform
+
+_TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8
+
+
+def keep_freed_memory() -> None:
+    """XLA allocates its scratch space anew for each call, and a quarter of a CPU step goes on faulting it in again.
+
+    It holds for the whole process and must come before any thread starts, so only the command calls it.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in ((_TRIM_THRESHOLD, 2**30), (_MMAP_MAX, 0), (_ARENA_MAX, 1)):
+            ctypes.CDLL(None).mallopt(option, value)
