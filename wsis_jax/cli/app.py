@@ -15,7 +15,7 @@ from wsis_jax.core.memory import keep_freed_memory
 # imported, and it imports JAX inside `run`, so that help is instant.
 COMMANDS = {
     "label": "make a mask for every box of a dataset",
-    "merge": "join the parts that `label --shard` wrote",
+    "merge": "join the shards of a labelling job, or put corrections into its result",
     "train": "train a model from a box-labelled dataset",
     "predict": "run a trained model on images",
     "evaluate": "score masks against a dataset's true ones",

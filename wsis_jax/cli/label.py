@@ -3,24 +3,33 @@
 import argparse
 from pathlib import Path
 
-from wsis_jax.cli.options import add_data_options, data_options, positive_int
-from wsis_jax.formats.write import FORMATS
+from wsis_jax.cli.options import add_data_options, add_max_score, add_output_options, data_options, positive_int
 from wsis_jax.labeling.table import DEFAULT_LABELLER, LABELLERS
-from wsis_jax.workflows.label import label
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     methods = ". ".join(f"{name}: {entry.summary}" for name, entry in LABELLERS.items())
     parser.add_argument("data", type=Path, metavar="DATA", help="a dataset's folder or annotation file")
-    parser.add_argument("--out", type=Path, required=True, metavar="PATH", help="the file or folder to write")
-    parser.add_argument("--format", choices=FORMATS, default="coco", help="default: coco")
-    parser.add_argument("--method", default=DEFAULT_LABELLER, metavar="NAME", help=f"{methods}. Default: %(default)s")
-    parser.add_argument("--weights", metavar="RUN", help="other weights for sam or dino")
-    parser.add_argument("--size", type=positive_int, metavar="PX", help="the network's input size; less is faster")
+    add_output_options(parser)
+    parser.add_argument("--method", metavar="NAME", help=f"{methods}. Default: {DEFAULT_LABELLER}")
+    parser.add_argument("--weights", metavar="RUN", help="a run of the labeler preset, or other SAM 2.1 weights")
+    sizes = "the network's input size; less is faster. sam: 1024 is the published size, 512 the fast one"
+    parser.add_argument("--size", type=positive_int, metavar="PX", help=sizes)
     parser.add_argument("--keep-masks", action="store_true", help="label only the boxes that have no mask")
+    add_max_score(parser)
+    parser.add_argument("--shard", type=shard, metavar="I/N", help="part I of N, from 0; wsis merge joins the parts")
     add_data_options(parser)
 
 
+def shard(text: str) -> tuple[int, int]:
+    index, count = map(int, text.split("/"))
+    return index, count
+
+
 def run(arguments: argparse.Namespace) -> None:
-    options = {name: getattr(arguments, name) for name in ("method", "weights", "size", "keep_masks", "format")}
-    label(arguments.data, arguments.out, **options, **data_options(arguments))
+    from wsis_jax.workflows.label import label
+
+    names = ("method", "weights", "size", "keep_masks", "max_score", "shard", "format")
+    label(
+        arguments.data, arguments.out, **{name: getattr(arguments, name) for name in names}, **data_options(arguments)
+    )

@@ -39,8 +39,18 @@ def protocol(arguments: argparse.Namespace) -> Protocol:
     return Protocol(arguments.ap, arguments.void)
 
 
-def add_data_options(parser: argparse.ArgumentParser) -> None:
+def add_max_score(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--max-score", type=share, metavar="X", help="write only the images with a mask that scores X or less"
+    )
+
+
+def add_images_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--images", type=Path, metavar="DIR", help="the images, if they are not beside the annotations")
+
+
+def add_data_options(parser: argparse.ArgumentParser) -> None:
+    add_images_option(parser)
     parser.add_argument(
         "--split", metavar="S", help="one split, such as val; in VOC also Main/S, Segmentation/S or a list"
     )

@@ -50,6 +50,11 @@ def pixel_window(box: Box, width: int, height: int) -> Window:
     return Window(x0, y0, min(max(x1, x0 + 1), width), min(max(y1, y0 + 1), height))
 
 
+def widen(boxes: Boxes, share: float | np.ndarray, pixels: float = 0) -> Boxes:
+    """Move each edge outwards by a share of the side that it crosses, and by some pixels more."""
+    return boxes + (np.tile(boxes[..., 2:] - boxes[..., :2], 2) * share + pixels) * (-1, -1, 1, 1)
+
+
 def xywh_to_xyxy(boxes: Boxes) -> Boxes:
     return np.concatenate([boxes[..., :2], boxes[..., :2] + boxes[..., 2:]], axis=-1)
 

@@ -29,8 +29,15 @@ def image_size(path: Path, stated: tuple[int, int] | None = None) -> tuple[int, 
         return _upright_size(image) if _turn_upright(path, image, stated) else _stored_size(image)
 
 
-def read_image(path: Path, stated: tuple[int, int] | None = None) -> Rgb:
+def is_turned(path: Path) -> bool:
+    """Whether the image's EXIF data asks for a rotation or a mirroring."""
+    with _opened(path) as image:
+        return _orientation(image) in range(2, 9)
+
+
+def read_image(path: Path | str, stated: tuple[int, int] | None = None) -> Rgb:
     """An image as RGB. It is turned upright, unless its annotation's `stated` size fits only the stored pixels."""
+    path = Path(path)
     with _opened(path) as image:
         # Pillow turns a TIFF as it loads it, so every image is turned, and then turned back if need be.
         undo = None if _turn_upright(path, image, stated) else _UNDO_SIDEWAYS[_orientation(image)]

@@ -58,6 +58,10 @@ class Instances:
         return (box_area(self.xyxy) > 0) & ~self.crowd
 
     @property
+    def is_scored(self) -> bool:
+        return self.confidence is not None or self.quality is not None
+
+    @property
     def score(self) -> Float[np.ndarray, " n"]:
         """What files store and rankings use: the confidence, or else the quality, or else 1."""
         if self.confidence is not None:

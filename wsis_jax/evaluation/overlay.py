@@ -63,5 +63,4 @@ def _caption(instances: Instances, index: int, class_names: Sequence[str]) -> st
     # Pillow's own font has only ASCII: accents are dropped, and a name in another script gives way to its number.
     class_id = instances.class_id[index]
     name = " ".join(unicodedata.normalize("NFKD", class_names[class_id]).encode("ascii", "ignore").decode().split())
-    scored = instances.confidence is not None or instances.quality is not None
-    return (name or f"class {class_id}") + (f" {instances.score[index]:.2f}" if scored else "")
+    return (name or f"class {class_id}") + (f" {instances.score[index]:.2f}" if instances.is_scored else "")

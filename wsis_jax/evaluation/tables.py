@@ -27,10 +27,10 @@ _IGNORED = {
 
 
 def format_summary(summary: Summary, whole_confusion: bool) -> str:
-    blocks = [_grid(class_table(summary)), _grid(coco_table(summary))]
+    blocks = [grid(class_table(summary)), grid(coco_table(summary))]
     if confusion := summary["confusion"]:
-        blocks.append(_grid(_confusion_table(confusion)) if whole_confusion else _grid(error_table(confusion, 5)))
-    return "\n\n".join(filter(None, [*blocks, "\n".join(map(_printable, notes(summary)))]))
+        blocks.append(grid(_confusion_table(confusion)) if whole_confusion else grid(error_table(confusion, 5)))
+    return "\n\n".join(filter(None, [*blocks, "\n".join(map(printable, notes(summary)))]))
 
 
 def class_table(summary: Summary) -> list[list[str]]:
@@ -51,7 +51,7 @@ def coco_table(summary: Summary) -> list[list[str]]:
 
 def error_table(confusion: Summary, limit: int) -> list[list[str]]:
     """A heading, and the confusions that take the largest share of a class's pixels."""
-    names, shares = confusion["names"], _row_shares(confusion)
+    names, shares = confusion["names"], row_shares(confusion)
     np.fill_diagonal(shares, 0)
     worst = np.argsort(-shares, axis=None, kind="stable")[: min(limit, np.count_nonzero(shares))]
     cells = [divmod(int(index), len(names)) for index in worst]
@@ -84,13 +84,13 @@ def _protocol_note(summary: Summary) -> str:
     return f"Protocol: {'; '.join(parts)}."
 
 
-def _row_shares(confusion: Summary) -> np.ndarray:
+def row_shares(confusion: Summary) -> np.ndarray:
     pixels = np.array(confusion["pixels"]).reshape(len(confusion["names"]), len(confusion["names"]))
     return 100 * pixels / np.maximum(pixels.sum(axis=1, keepdims=True), 1)
 
 
 def _confusion_table(confusion: Summary) -> list[list[str]]:
-    rows = enumerate(zip(confusion["names"], _row_shares(confusion), strict=True))
+    rows = enumerate(zip(confusion["names"], row_shares(confusion), strict=True))
     cells = [[f"{n:>2} {name}", *(f"{share:.0f}" if share else "." for share in row)] for n, (name, row) in rows]
     return [["% of true class, predicted as", *map(str, range(len(cells)))], *cells]
 
@@ -99,14 +99,14 @@ def _cell(value: float | None) -> str:
     return "-" if value is None else f"{value:.1f}"
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A class name cannot break a row or steer the terminal."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
-def _grid(table: Sequence[Sequence[str]]) -> str:
+def grid(table: Sequence[Sequence[str]]) -> str:
     """Aligned columns, or nothing for a heading alone."""
-    rows = [[_printable(row[0]), *row[1:]] for row in table]
+    rows = [[printable(row[0]), *row[1:]] for row in table]
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     lines = ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows]
     return "\n".join(lines) if len(lines) > 1 else ""

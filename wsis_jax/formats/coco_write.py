@@ -62,13 +62,12 @@ def _annotations(dataset: Dataset, outline: Outline) -> Iterator[Json]:
     ids = iter(object_ids(dataset))
     for image_id, (sample, instances) in zip(image_ids(dataset), with_masks(dataset), strict=True):
         boxes, areas = xyxy_to_xywh(instances.xyxy).round(6).tolist(), box_area(instances.xyxy).round(6).tolist()
-        scored = instances.confidence is not None or instances.quality is not None
         scores = instances.score.tolist()
         for index, (mask, extra) in enumerate(zip(instances.masks or (), object_extras(sample), strict=True)):
             crowd = int(instances.crowd[index])
             record = {"id": next(ids), "image_id": image_id, "category_id": classes[instances.class_id[index]]}
             record |= {"bbox": boxes[index], "area": areas[index] if mask is None else mask.area, "iscrowd": crowd}
-            record |= {"score": scores[index]} if scored else {}
+            record |= {"score": scores[index]} if instances.is_scored else {}
             yield {**extra, **record, "segmentation": _segmentation(mask, sample, rle.encode if crowd else outline)}
 
 

@@ -1,12 +1,19 @@
 """What the writers share."""
 
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
+from pathlib import Path, PurePosixPath
 from typing import Any
 
+from PIL import Image
+
 from wsis_jax.core.dataset import Dataset, Sample
+from wsis_jax.core.images import is_turned
 from wsis_jax.core.instances import Instances
 from wsis_jax.core.progress import progress
+from wsis_jax.formats.locate import stem
 from wsis_jax.formats.shapes import inside_image
 
 
@@ -20,3 +27,26 @@ def with_masks(dataset: Dataset) -> Iterator[tuple[Sample, Instances]]:
 
 def object_extras(sample: Sample) -> Sequence[Mapping[str, Any]]:
     return sample.object_extra or ({},) * len(sample.instances)
+
+
+def unique_stems(samples: Sequence[Sample]) -> list[str]:
+    """Names for images that will share one folder. A name that is taken, in any letter case, gets a number."""
+    stems = [stem(PurePosixPath(sample.file_name).name) for sample in samples]
+    reserved, used = {name.casefold() for name in stems}, set[str]()
+    for index, name in enumerate(stems):
+        if name.casefold() in used:
+            stems[index] = next(new for n in count(2) if (new := f"{name}_{n}").casefold() not in reserved)
+        used.add(stems[index].casefold())
+        reserved.add(stems[index].casefold())
+    return stems
+
+
+def copy_image(sample: Sample, folder: Path, name: str) -> Path:
+    """Put an image in a folder. Tools disagree on EXIF rotation, so one that has any is saved as its masks see it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    target = folder / (name + sample.path.suffix)
+    if is_turned(sample.path):
+        Image.fromarray(sample.read_image()).save(target, quality=95)
+    else:
+        shutil.copyfile(sample.path, target)
+    return target

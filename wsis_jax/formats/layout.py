@@ -30,7 +30,7 @@ def find_parts(path: Path) -> list[Part]:
 def _file_parts(path: Path) -> list[Part]:
     suffix = path.suffix.lower()
     if suffix == ".json":
-        return [Part("labelme", path)] if _json_format(path) == "labelme" else [_coco_part(path)]
+        return [Part("labelme", path)] if json_format(path) == "labelme" else [_coco_part(path)]
     if suffix == ".xml":
         return [Part(_xml_format(path) or "voc", path)]
     return [Part("yolo", path)] if suffix in (".yaml", ".yml", ".data", ".names") else []
@@ -77,7 +77,7 @@ def _xml_datasets(folder: Path) -> Iterator[list[Part]]:
 
 def _json_datasets(folder: Path) -> Iterator[list[Part]]:
     files = [file for file in files_in(folder, ".json") if not file.name.startswith(_OTHER_COCO_TASKS)]
-    formats = [_json_format(file) for file in files]
+    formats = [json_format(file) for file in files]
     if "labelme" in formats:
         yield [Part("labelme", folder)]
     coco = [_coco_part(file) for file, format in zip(files, formats, strict=True) if format == "coco"]
@@ -122,7 +122,7 @@ def _is_ours(part: Part) -> bool:
     return part.format == "coco" and b'"image_folders"' in _glimpse(part.path)
 
 
-def _json_format(file: Path) -> str | None:
+def json_format(file: Path) -> str | None:
     text = _glimpse(file)
     if b'"shapes"' in text or b'"imagePath"' in text:
         return "labelme"

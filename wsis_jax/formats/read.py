@@ -32,19 +32,28 @@ def read_dataset(
 
     `need_masks` makes a bare VOC split name mean its Segmentation list, where it has one.
     """
-    dataset = read_quietly(Path(path), Request(_folder(images), split, need_masks), limit)
+    dataset = _read(Path(path), Request(_folder(images), split, need_masks), limit)
     _summarise(dataset)
     return dataset
 
 
-def read_quietly(path: Path, request: Request, limit: int | None, failures: list[InputError] | None = None) -> Dataset:
-    """`read_dataset` without its summary. Given `failures`, it puts unreadable images there and goes on."""
+def read_leniently(
+    path: Path | str, *, images: Path | str | None = None, split: str | None = None, limit: int | None = None
+) -> tuple[Dataset, list[InputError]]:
+    """The images whose annotations can be read, and the errors of the others."""
+    failures: list[InputError] = []
+    return _read(Path(path), Request(_folder(images), split), limit, failures), failures
+
+
+def _read(path: Path, request: Request, limit: int | None, failures: list[InputError] | None = None) -> Dataset:
     parts = _parts(path)
     parsed: list[tuple[Source, list[RawImage]]] = []
     for part, source, entries in _select(path, parts, request):
         room = None if limit is None else limit - sum(len(images) for _, images in parsed)
         parsed.append((source, list(islice(_parse(entries, part, failures), room))))
-    if not any(images for _, images in parsed) and not failures:
+    # A shard of a small job, or the doubtful share of a good one, may rightly be empty.
+    is_ours = not request.split and any("wsis" in source.info for source, _ in parsed)
+    if not any(images for _, images in parsed) and not failures and not is_ours:
         raise _no_such_split(path, request) if request.split else InputError(f"{path}: the annotations name no images")
     dataset = assemble(parsed, path, parts[0].format)
     return replace(dataset, files=dataset.files | {part.path for part in parts})
@@ -61,7 +70,7 @@ def read_images(
     """The images of a dataset, of a plain folder, or one image."""
     path = Path(path)
     if find_parts(path):
-        return read_quietly(path, Request(_folder(images), split), limit)
+        return _read(path, Request(_folder(images), split), limit)
     root, files = (path, files_under(path, *IMAGE_SUFFIXES)) if path.is_dir() else (path.parent, [path])
     if split is not None:
         files = [file for file in files if split_name(split) in map(split_name, file.relative_to(root).parts[:-1])]
@@ -71,13 +80,13 @@ def read_images(
     return assemble([(Source(()), found)], path, "images")
 
 
-def read_predictions(path: Path | str, truth: Dataset) -> Dataset:
+def read_predictions(path: Path | str, truth: Dataset | None, *, images: Path | str | None = None) -> Dataset:
     """Predictions in any format, or a bare COCO results list, whose ids are those of `truth`."""
     path = Path(path)
-    if coco.is_results_list(path):
+    if truth is not None and coco.is_results_list(path):
         source = coco.open_results(path, truth)
         return assemble([(source, [with_size(entry()) for entry in source.entries])], path, "coco-results")
-    return read_quietly(path, Request(), None)
+    return _read(path, Request(_folder(images)), None)
 
 
 def _folder(images: Path | str | None) -> Path | None:

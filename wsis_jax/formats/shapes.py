@@ -36,6 +36,10 @@ def draw_polygons(polygons: Sequence[Sequence | np.ndarray], width: int, height:
     return draw_rle(coco_mask.merge(coco_mask.frPyObjects(flat, height, width)), width, height)
 
 
+def polygon_object(label: str, points: Points) -> RawObject:
+    return RawObject(label, bounds(points), partial(draw_polygons, [points]))
+
+
 def draw_rle(runs: rle.Rle, width: int, height: int) -> Mask:
     if [int(side) for side in runs["size"]] != [height, width]:
         raise ValueError(f"a mask is {runs['size'][1]} x {runs['size'][0]}, but its image is {width} x {height}")

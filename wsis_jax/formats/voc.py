@@ -32,8 +32,8 @@ PASCAL_CLASSES = (
     *("aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow", "diningtable"),
     *("dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa", "train", "tvmonitor"),
 )
-_CORNERS = ("xmin", "ymin", "xmax", "ymax")
-_FLAGS = ("truncated", "occluded", "difficult")
+CORNERS = ("xmin", "ymin", "xmax", "ymax")
+FLAGS = ("truncated", "occluded", "difficult")
 
 
 def open_source(part: Part, request: Request) -> Source:
@@ -175,10 +175,12 @@ def _object(element: Element) -> RawObject:
     bndbox = element.find("bndbox")
     if bndbox is None:
         raise ValueError(f"the <object> {name} has no <bndbox>")
-    corners = [to_number(bndbox.findtext(corner), f"<{corner}>") for corner in _CORNERS]
-    extra: dict[str, Any] = {flag: int(to_flag(text)) for flag in _FLAGS if (text := element.findtext(flag))}
+    corners = [to_number(bndbox.findtext(corner), f"<{corner}>") for corner in CORNERS]
+    extra: dict[str, Any] = {flag: int(to_flag(text)) for flag in FLAGS if (text := element.findtext(flag))}
     if pose := (element.findtext("pose") or "").strip():
         extra["pose"] = pose
+    if 0 <= min(corners[:2]) < 1 and corners[0] <= corners[2] and corners[1] <= corners[3]:
+        extra["voc_corners"] = corners  # 0 and 1 both mean the first pixel, so the box cannot say which it was
     score = element.findtext("score")
     crowd = to_flag(element.findtext("iscrowd"))
     return RawObject(name, _continuous(corners), None, crowd, to_number(score, "<score>") if score else None, extra)

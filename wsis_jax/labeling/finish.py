@@ -7,12 +7,14 @@ import cv2
 import numpy as np
 from jaxtyping import Bool, UInt8
 
-from wsis_jax.core.geometry import Window
+from wsis_jax.core.geometry import Window, box_intersection
 from wsis_jax.core.masks import IGNORE, Mask
 from wsis_jax.labeling.labeller import SoftMask
 
 REVISION = 1  # part of every cache key: raise it when this module's results change
 _HALF = 128
+_FRONT_BONUS = 50  # of 255: what the smaller of two masks gains, since small things usually stand before large ones
+_MOST_LOST = 0.7  # of a mask. Two boxes that claim much the same pixels are of one object, or beyond telling apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,16 +25,41 @@ class Claim:
     strength: UInt8[np.ndarray, "h w"]
     quality: float
     ignore: Bool[np.ndarray, "h w"] | None
+    exclusive: bool
 
     @classmethod
     def of(cls, soft: SoftMask) -> "Claim":
         strength = cv2.convertScaleAbs(np.asarray(soft.probability, np.float32), alpha=255)
-        return cls(soft.window, strength, float(np.clip(np.nan_to_num(soft.quality), 0, 1)), soft.ignore)
+        return cls(
+            soft.window, strength, float(np.clip(np.nan_to_num(soft.quality), 0, 1)), soft.ignore, soft.exclusive
+        )
 
 
 def finish(claims: Sequence[Claim]) -> list[Mask]:
-    """Threshold the claims on one image."""
-    return [_to_mask(claim, claim.strength >= min(_HALF, claim.strength.max())) for claim in claims]
+    """Threshold the claims on one image, and give each contested pixel to one of them."""
+    regions = [claim.strength >= min(_HALF, claim.strength.max()) for claim in claims]
+    areas = [np.count_nonzero(region) for region in regions]
+    order = [index for index in np.argsort(areas, kind="stable").tolist() if claims[index].exclusive]
+    windows = np.array([claims[index].window for index in order]).reshape(-1, 4)
+    for place, small in enumerate(order):
+        for later in np.flatnonzero(box_intersection(windows[place : place + 1], windows[place + 1 :])):
+            large = order[place + 1 + later]
+            _settle(claims[small], claims[large], regions[small], regions[large])
+    return [_to_mask(claim, region) for claim, region in zip(claims, regions, strict=True)]
+
+
+def _settle(small: Claim, large: Claim, small_region: np.ndarray, large_region: np.ndarray) -> None:
+    shared = small.window.intersect(large.window)
+    first, second = (shared.relative_to(claim.window).slices for claim in (small, large))
+    contested = small_region[first] & large_region[second]
+    count = np.count_nonzero(contested)
+    if not count or count > _MOST_LOST * np.count_nonzero(large_region):
+        return
+    lost = contested & (large.strength[second] > small.strength[first].astype(np.int16) + _FRONT_BONUS)
+    if np.count_nonzero(lost) > _MOST_LOST * np.count_nonzero(small_region):
+        lost[:] = False
+    small_region[first] &= ~lost
+    large_region[second] &= lost | ~contested
 
 
 def _to_mask(claim: Claim, foreground: Bool[np.ndarray, "h w"]) -> Mask:

@@ -1,30 +1,87 @@
-"""Labelling from files to files."""
+"""Labelling from files to files, and joining the results."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from wsis_jax.core.dataset import Dataset
-from wsis_jax.formats.read import read_dataset
+from wsis_jax.core.errors import InputError
+from wsis_jax.core.progress import log
+from wsis_jax.formats.coco import with_ids
+from wsis_jax.formats.read import read_dataset, read_predictions
 from wsis_jax.formats.write import check_output, write_dataset
+from wsis_jax.labeling.merge import corrected, join_shards, take_shard
 from wsis_jax.labeling.run import label_dataset
-from wsis_jax.labeling.table import DEFAULT_LABELLER, make_labeller
+from wsis_jax.labeling.table import make_labeller
 
 
 def label(
-    data: Path,
-    out: Path,
+    data: Path | str,
+    out: Path | str,
     *,
-    method: str = DEFAULT_LABELLER,
+    method: str | None = None,
     weights: str | Path | None = None,
     size: int | None = None,
     keep_masks: bool = False,
+    max_score: float | None = None,
+    shard: tuple[int, int] | None = None,
     format: str = "coco",
-    images: Path | None = None,
+    images: Path | str | None = None,
     split: str | None = None,
     limit: int | None = None,
 ) -> Dataset:
     """`wsis label`: write a mask for every box of `data` to `out`, and return what was written."""
-    check_output(out, format, [data])
+    if shard and (format != "coco" or max_score is not None):
+        raise InputError("a shard is a whole COCO file; give --format and --max-score to wsis merge instead")
     dataset = read_dataset(data, images=images, split=split, limit=limit)
+    check_output(out, format, dataset)
+    dataset, record = take_shard(dataset, *shard) if shard else (dataset, None)
     labelled = label_dataset(dataset, make_labeller(method, weights=weights, size=size), keep_masks=keep_masks)
-    write_dataset(labelled, out, format)
-    return labelled
+    if record:
+        labelled = replace(labelled, info={**labelled.info, "wsis": {**labelled.made_by, "shard": record}})
+    return _write(labelled, out, format, max_score)
+
+
+def merge(
+    parts: Sequence[Path | str],
+    out: Path | str,
+    *,
+    corrections: Sequence[Path | str] = (),
+    max_score: float | None = None,
+    format: str = "coco",
+    images: Path | str | None = None,
+) -> Dataset:
+    """`wsis merge`: join the shards of a job, or take one whole file, and put corrected images in place of its own."""
+    datasets = [read_predictions(part, None, images=images) for part in parts]
+    for dataset in datasets:
+        check_output(out, format, dataset, *corrections)
+        if len(datasets) > 1 and "shard" not in dataset.made_by:
+            raise InputError(
+                f"{dataset.source}: --shard did not write it; a file of corrections goes after --corrections"
+            )
+    merged = join_shards(datasets) if "shard" in datasets[0].made_by else datasets[0]
+    for file in corrections:
+        merged = corrected(merged, _trusted(read_predictions(file, merged)))
+        made_by = {**merged.made_by, "box_only": False, "corrected": True}
+        merged = replace(merged, info={**merged.info, "wsis": made_by}) if merged.made_by else merged
+    return _write(merged, out, format, max_score)
+
+
+def _trusted(corrections: Dataset) -> Dataset:
+    samples = [
+        replace(sample, instances=replace(sample.instances, confidence=None, quality=np.ones(len(sample.instances))))
+        for sample in corrections
+    ]
+    return replace(corrections, samples=tuple(samples))
+
+
+def _write(dataset: Dataset, out: Path | str, format: str, max_score: float | None) -> Dataset:
+    if max_score is not None:
+        doubtful = [s for s in with_ids(dataset) if (s.instances.score[~s.instances.crowd] <= max_score).any()]
+        log.info("%d of %d images have a mask that scores %g or less", len(doubtful), len(dataset), max_score)
+        dataset = replace(dataset, samples=tuple(doubtful))
+    write_dataset(dataset, out, format)
+    log.info("wrote %d objects in %d images to %s", sum(len(s.instances) for s in dataset), len(dataset), out)
+    return dataset

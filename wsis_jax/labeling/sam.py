@@ -1,0 +1,76 @@
+"""SAM 2.1 as a labeller. It was pretrained on masks, so what it labels is not box-only."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from wsis_jax.core.cache import content_key
+from wsis_jax.core.errors import InputError
+from wsis_jax.core.geometry import Box, Boxes, Window, pixel_window, widen
+from wsis_jax.core.images import Rgb
+from wsis_jax.core.resize import sample_grid
+from wsis_jax.labeling.labeller import SoftMask
+from wsis_jax.models.devices import matmul_dtype, start_jax
+from wsis_jax.models.pretrained import Pretrained
+from wsis_jax.models.sam.encoder import CELL
+from wsis_jax.models.sam.model import Candidates, Sam
+
+DEFAULT_WEIGHTS = "facebook/sam2.1-hiera-tiny"
+DEFAULT_SIZE = 768
+_SIZES = range(256, 2049, CELL)
+_MARGIN = 0.25  # of a box's sides: how far past it a mask may reach
+_STABLE = 0.98
+_SOFTENING = 4  # raw logits saturate, and could not then say which of two masks has the better claim
+
+
+class Answer(NamedTuple):
+    window: Window
+    logits: np.ndarray  # only the cells under the window, so that hundreds of boxes take little memory
+    extent: Box  # of those cells in the image
+    quality: float
+
+
+class SamLabeller:
+    name, pretrained_on_masks = "sam", True
+
+    def __init__(self, weights: str | None = None, size: int | None = None, precision: str = "auto") -> None:
+        self.weights, self.size, self.precision = (
+            Pretrained(weights or DEFAULT_WEIGHTS),
+            size or DEFAULT_SIZE,
+            precision,
+        )
+        if self.size not in _SIZES:
+            raise InputError(f"--size {size}: sam takes a multiple of {CELL} from {_SIZES[0]} to {_SIZES[-1]}")
+        self.key = content_key(self.name, 1, self.weights.key(), self.size)
+
+    @cached_property
+    def model(self) -> Sam:
+        start_jax()
+        return Sam(self.weights, self.size, matmul_dtype(self.precision))
+
+    def prepare(self, image: Rgb, boxes: Boxes) -> list[Answer]:
+        height, width = image.shape[:2]
+        square = np.asarray(Image.fromarray(image).resize((self.size, self.size), Image.Resampling.BILINEAR))
+        candidates = self.model(square, boxes * self.size / ((width, height) * 2))
+        return [_answer(each, box, width, height) for each, box in zip(candidates, boxes, strict=True)]
+
+    def segment(self, prepared: list[Answer], index: int) -> SoftMask:
+        window, logits, extent, quality = prepared[index]
+        return SoftMask(window, 0.5 + 0.5 * np.tanh(sample_grid(logits, extent, window) / (2 * _SOFTENING)), quality)
+
+
+def choose(candidates: Candidates) -> int:
+    """SAM 2's own rule: its single answer, unless a small shift of the threshold changes that much."""
+    logits, ious = candidates
+    stable = np.count_nonzero(logits[0] > 0.05) >= _STABLE * np.count_nonzero(logits[0] > -0.05)
+    return 0 if stable else 1 + int(ious[1:].argmax())
+
+
+def _answer(candidates: Candidates, box: Box, width: int, height: int) -> Answer:
+    best = choose(candidates)
+    logits, window = candidates[0][best], pixel_window(widen(box, _MARGIN, 2), width, height)
+    cell = np.array((width, height) * 2) / len(logits)
+    cells = pixel_window(widen(np.array(window) / cell, 0, 2), len(logits), len(logits))
+    return Answer(window, logits[cells.slices].copy(), np.array(cells) * cell, float(candidates[1][best]))
