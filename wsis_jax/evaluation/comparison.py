@@ -40,7 +40,7 @@ def compare(alignment: Alignment, void: VoidRule) -> Comparison:
 
 
 def _has_masks(alignment: Alignment) -> bool:
-    """Finding nothing scores 0, but finding only boxes cannot be scored. Nor can a truth whose only masks are crowds."""
+    """Finding nothing scores 0, but finding only boxes cannot be scored. Nor can a truth with only crowd masks."""
     found = [pair.found for pair in alignment.pairs if not pair.found.instances.crowd.all()]
     return any(_has_object_mask(pair.true) for pair in alignment.pairs) and (
         not found or any(map(_has_object_mask, found))

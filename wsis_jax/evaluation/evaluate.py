@@ -30,8 +30,8 @@ def evaluate(truth: Dataset, predictions: Dataset, protocol: Protocol = DEFAULT_
     alignment = align(truth, predictions)
     if alignment.missing:
         raise InputError(
-            f"{source_of(predictions)}: {len(alignment.missing)} of the {len(truth)} true images are missing, the first "
-            f"being {alignment.missing[0].file_name}; --split or --limit scores a part of the truth"
+            f"{source_of(predictions)}: {len(alignment.missing)} of the {len(truth)} true images are missing, the "
+            f"first being {alignment.missing[0].file_name}; --split or --limit scores a part of the truth"
         )
     return Evaluation.of(alignment, protocol)
 

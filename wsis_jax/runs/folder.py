@@ -93,7 +93,7 @@ class Run:
 
 @contextlib.contextmanager
 def claim_folder(folder: Path) -> Iterator[None]:
-    """Hold a folder for one training. It is refused if another has it, or if training would replace a stranger's files."""
+    """Hold a folder for one training. It is refused if another has it, or if it holds a stranger's files."""
     taken = [name for name in _CONTENTS if (folder / name).exists()]
     if taken and not ("run.json" in taken and b'"format_version"' in (folder / "run.json").read_bytes()):
         raise InputError(

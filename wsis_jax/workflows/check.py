@@ -41,7 +41,10 @@ def check(
 
 
 def format_check(found: dict[str, Any]) -> str:
-    head = "{format}: {images:,} images ({empty_images:,} empty), {objects:,} objects ({masks:,} with masks, {crowds:,} crowds)"
+    head = (
+        "{format}: {images:,} images ({empty_images:,} empty), "
+        "{objects:,} objects ({masks:,} with masks, {crowds:,} crowds)"
+    )
     splits = ", ".join(f"{name} {count:,}" for name, count in found["splits"].items())
     rows = [
         [row["name"], str(row["objects"]), f"{100 * row['objects'] / max(found['objects'], 1):.1f}", str(row["images"])]

@@ -1,0 +1,12 @@
+"""The weak_grabcut preset, from wsis_jax/configs/presets. Copy this file to change its fields.
+
+python -m wsis_jax.main --config configs/weak_grabcut.py --data DATA
+"""
+
+from ml_collections import ConfigDict
+
+from wsis_jax.configs.presets import weak_grabcut
+
+
+def get_config() -> ConfigDict:
+    return weak_grabcut.get_config()
