@@ -13,7 +13,6 @@ from wsis_jax.labeling.labeller import SoftMask
 
 REVISION = 1  # part of every cache key: raise it when this module's results change
 _HALF = 128
-_FRONT_BONUS = 50  # of 255: what the smaller of two masks gains, since small things usually stand before large ones
 _MOST_LOST = 0.7  # of a mask. Two boxes that claim much the same pixels are of one object, or beyond telling apart
 
 
@@ -36,7 +35,7 @@ class Claim:
 
 
 def finish(claims: Sequence[Claim]) -> list[Mask]:
-    """Threshold the claims on one image, and give each contested pixel to one of them."""
+    """Threshold the claims on one image, and give each contested pixel to the stronger, or else to the smaller."""
     regions = [claim.strength >= min(_HALF, claim.strength.max()) for claim in claims]
     areas = [np.count_nonzero(region) for region in regions]
     order = [index for index in np.argsort(areas, kind="stable").tolist() if claims[index].exclusive]
@@ -55,7 +54,7 @@ def _settle(small: Claim, large: Claim, small_region: np.ndarray, large_region: 
     count = np.count_nonzero(contested)
     if not count or count > _MOST_LOST * np.count_nonzero(large_region):
         return
-    lost = contested & (large.strength[second] > small.strength[first].astype(np.int16) + _FRONT_BONUS)
+    lost = contested & (large.strength[second] > small.strength[first])
     if np.count_nonzero(lost) > _MOST_LOST * np.count_nonzero(small_region):
         lost[:] = False
     small_region[first] &= ~lost

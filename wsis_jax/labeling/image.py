@@ -17,7 +17,7 @@ from wsis_jax.labeling.finish import finish
 from wsis_jax.labeling.run import claim_boxes
 from wsis_jax.labeling.table import make_labeller
 
-_kept_labeller = functools.lru_cache(maxsize=2)(make_labeller)
+_kept_labeller = functools.lru_cache(maxsize=4)(make_labeller)
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,6 +20,8 @@ from wsis_jax.labeling.finish import Claim, finish
 from wsis_jax.labeling.labeller import Labeller
 from wsis_jax.labeling.store import StoredMasks
 
+_FEW = 10  # cached images that are not worth a message, such as those that a time estimate labels
+
 
 def label_dataset(dataset: Dataset, labeller: Labeller, *, keep_masks: bool = False) -> Dataset:
     """The dataset with a mask and its quality for every box. The masks stay in the cache until they are read.
@@ -97,7 +99,7 @@ def _plan(dataset: Dataset, labeller: Labeller, keep_masks: bool) -> list[_Job]:
 def _fill_cache(jobs: Sequence[_Job], labeller: Labeller) -> None:
     wanted = {job.stored: job for job in jobs if job.stored}
     missing = {stored: job for stored, job in wanted.items() if not stored.exists()}
-    if len(missing) < len(wanted):
+    if len(wanted) - len(missing) > _FEW:
         log.info("the masks of %d of %d images are in the cache", len(wanted) - len(missing), len(wanted))
     scenes = thread_map(_Job.scene, missing.values(), ahead=core_count())
     for stored, claims in progress(zip(missing, claim_boxes(labeller, scenes), strict=True), "labelling", len(missing)):

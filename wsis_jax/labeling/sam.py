@@ -12,12 +12,12 @@ from wsis_jax.core.geometry import Box, Boxes, Window, pixel_window, widen
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.resize import sample_grid
 from wsis_jax.labeling.labeller import SoftMask
+from wsis_jax.labeling.table import SAM_WEIGHTS
 from wsis_jax.models.devices import matmul_dtype, start_jax
 from wsis_jax.models.pretrained import Pretrained
 from wsis_jax.models.sam.encoder import CELL
 from wsis_jax.models.sam.model import Candidates, Sam
 
-DEFAULT_WEIGHTS = "facebook/sam2.1-hiera-tiny"
 DEFAULT_SIZE = 768
 _SIZES = range(256, 2049, CELL)
 _MARGIN = 0.25  # of a box's sides: how far past it a mask may reach
@@ -37,7 +37,7 @@ class SamLabeller:
 
     def __init__(self, weights: str | None = None, size: int | None = None, precision: str = "auto") -> None:
         self.weights, self.size, self.precision = (
-            Pretrained(weights or DEFAULT_WEIGHTS),
+            Pretrained(weights or SAM_WEIGHTS),
             size or DEFAULT_SIZE,
             precision,
         )

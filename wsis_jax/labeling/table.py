@@ -34,6 +34,7 @@ LABELLERS = {
     "box": Entry("wsis_jax.labeling.classical:BoxLabeller", "the filled box, as a baseline"),
 }
 DEFAULT_LABELLER = "sam"
+SAM_WEIGHTS = "facebook/sam2.1-hiera-tiny"
 
 
 def make_labeller(name: str | None = None, *, weights: str | Path | None = None, size: int | None = None) -> Labeller:

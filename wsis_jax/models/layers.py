@@ -125,6 +125,12 @@ def patches(images: Float[Array, "b height width c"], side: int) -> Float[Array,
     return images.reshape(batch, rows, side, columns, -1).swapaxes(2, 3).reshape(batch, rows, columns, -1)
 
 
+def unpatch(cells: Float[Array, "b h w side*side*c"], side: int) -> Float[Array, "b height width c"]:
+    """The inverse of `patches`."""
+    batch, rows, columns, _ = cells.shape
+    return cells.reshape(batch, rows, columns, side, -1).swapaxes(2, 3).reshape(batch, rows * side, columns * side, -1)
+
+
 class Frozen(nnx.Variable):
     """A weight that neither trains nor goes into checkpoints."""
 

@@ -40,7 +40,6 @@ class Moment(NamedTuple):
 
 
 class Task(ABC):
-    uses_masks: ClassVar[bool] = True  # False if it learns from the boxes themselves, so that nothing is labelled
     labeller: ClassVar[str | None] = None  # the method that runs it on given boxes, if it is no Detector
 
     def __init__(self, config: ConfigDict, class_names: Sequence[str]) -> None:

@@ -35,6 +35,13 @@ def iou(first: Boxes, second: Boxes) -> Float[Array, "..."]:
     return shared / jnp.maximum(area(first) + area(second) - shared, 1e-6)
 
 
+def coverage(boxes: Boxes, cells: int) -> Float[Array, "... cells cells"]:
+    """The share of each cell of a grid over the unit square that lies in each box."""
+    edges, scaled = np.arange(cells, dtype=np.float32), boxes[..., None] * cells
+    shares = jnp.clip(jnp.minimum(scaled[..., 2:, :], edges + 1) - jnp.maximum(scaled[..., :2, :], edges), 0, 1)
+    return shares[..., 1, :, None] * shares[..., 0, None, :]
+
+
 def clip(boxes: Boxes, size: Float[Array, "... 2"]) -> Boxes:
     return jnp.clip(boxes, 0, jnp.concatenate([size, size], axis=-1))
 

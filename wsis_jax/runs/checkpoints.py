@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 
 import jax
 import numpy as np
-import orbax.checkpoint as ocp
 
+from wsis_jax.core.cache import content_key, file_key
 from wsis_jax.core.errors import InputError, WsisError
+from wsis_jax.core.files import files_below
 
 Tree = TypeVar("Tree")
 
@@ -32,7 +33,13 @@ class Checkpoints:
             raise InputError(f"{self.folder.parent}: {held}" + ("" if step is None else f", not at {step}"))
         return steps[-1] if step is None else step
 
+    def key(self) -> str:
+        """A content key of the last checkpoint."""
+        return content_key(sorted(map(file_key, files_below(self.folder / str(self.choose())))))
+
     def save(self, step: int, items: Mapping[str, Any]) -> None:
+        import orbax.checkpoint as ocp  # slow to load, and the shipped labeller needs none of it
+
         options = ocp.CheckpointManagerOptions(
             max_to_keep=self._keep, enable_async_checkpointing=False, cleanup_tmp_directories=True
         )
@@ -45,6 +52,8 @@ class Checkpoints:
 
     def restore(self, step: int, name: str, like: Tree) -> Tree:
         """An item in NumPy, with the structure and shapes of `like`."""
+        import orbax.checkpoint as ocp
+
         if not jax.tree.leaves(like):
             return like
         path, wanted = self.folder / str(step) / name, by_path(like)

@@ -69,7 +69,8 @@ def _features(examples: Examples) -> float:
 
 
 def _update(supervision: Supervision, examples: Examples, updater: Updater) -> float:
-    probe = Examples(examples.task, supervision.labelled(slice(_PROBE)), examples.features)
+    first = next(index for index, views in enumerate(examples.views) if views)
+    probe = Examples(examples.task, supervision.labelled(slice(first, first + 1)), examples.features)
     probe.compute_features()
     state, arguments = updater.first_state(), updater.arguments(next(probe.batches(0, 1)), 0)
     update, times = updater.jitted.lower(state, *arguments).compile(), list[float]()

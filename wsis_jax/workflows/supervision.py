@@ -23,10 +23,6 @@ class Supervision:
     origin: dict[str, Any]  # for the run's records
 
     @classmethod
-    def none(cls, dataset: Dataset) -> "Supervision":
-        return cls(dataset.without_masks(), None, {"method": None, "box_only": True})
-
-    @classmethod
     def choose(cls, dataset: Dataset, method: str, masks: Path | str | None, method_given: bool) -> "Supervision":
         """A `wsis label` output brings its own masks, unless a method was asked for by name."""
         if masks is not None:

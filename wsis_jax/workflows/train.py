@@ -53,10 +53,7 @@ def train(
     dataset.verify_images()
     val.verify_images()
     start_jax()
-    if task_class(config.task).uses_masks:
-        supervision = Supervision.choose(dataset, config.data.method, masks, method is not None)
-    else:
-        supervision = Supervision.none(dataset)
+    supervision = Supervision.choose(dataset, config.data.method, masks, method is not None)
     task_class(config.task).fit(config, supervision.dataset)
     with claim_folder(Path(workdir)):
         run = Run(Path(workdir), config, supervision.dataset.categories, {}, selection.stored(), supervision.origin)

@@ -14,7 +14,7 @@ def get_config() -> ConfigDict:
     config = cascade_config()
     config.data.default = "pascal"
     config.backbone.layers = (8, 12)
-    config.view.update(short_side=364, long_side=504, canvases=((504, 364), (364, 504)))
+    config.view.update(short_side=336, long_side=448, canvases=((448, 336), (336, 448)))
     cascade = config.cascade
     cascade.update(neck_widths=(256, 64), neck_convs=1, feature_dropout=0.1, warp_size=14, pathway_width=256)
     cascade.rpn.update(width=96, anchor_scales=(), anchor_ratios=(), border_anchors=True, positive_iou=0.6)

@@ -9,6 +9,7 @@ from jaxtyping import Array, Float, UInt8
 from ml_collections import ConfigDict
 
 from wsis_jax.core.errors import InputError
+from wsis_jax.models.backbones.colours import WithColours
 from wsis_jax.models.backbones.dinov2 import Dinov2
 from wsis_jax.models.backbones.resnet import ResNet
 from wsis_jax.models.backbones.small import SmallNet
@@ -25,11 +26,16 @@ class Backbone(Protocol):
     def __call__(self, images: UInt8[Array, "b height width 3"]) -> Float[Array, "b h w c"]: ...
 
 
+def _dinov2(config: ConfigDict, dtype: DTypeLike) -> Dinov2:
+    return Dinov2(Pretrained(config.weights), dtype, config.layers, config.frozen_layers)
+
+
 # Each is built from `config.backbone`. A config file may add its own.
 BACKBONES: dict[str, Callable[[ConfigDict, DTypeLike, np.random.Generator], Backbone]] = {
     "vgg16": lambda config, dtype, _: Vgg16(Pretrained(config.weights), dtype, config.frozen_layers),
     "resnet": lambda config, dtype, _: ResNet(Pretrained(config.weights), dtype, config.frozen_layers),
-    "dinov2": lambda config, dtype, _: Dinov2(Pretrained(config.weights), dtype, config.layers, config.frozen_layers),
+    "dinov2": lambda config, dtype, _: _dinov2(config, dtype),
+    "dinov2+colours": lambda config, dtype, _: WithColours(_dinov2(config, dtype)),
     "small": lambda _, dtype, rng: SmallNet(dtype, rng),
 }
 

@@ -1,0 +1,86 @@
+"""Time the labellers against their peers in one run, on the same cores. It needs the benchmark extra.
+
+python -m scripts.benchmark DATA --split val
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from scripts.peers import transformers_sam
+from wsis_jax import label_image, read_dataset
+from wsis_jax.core.geometry import Boxes
+from wsis_jax.core.images import Rgb
+from wsis_jax.core.threads import core_count
+
+PEER = "SAM 2.1 tiny in transformers"
+NETWORKS: dict[str, dict[str, Any]] = {
+    "sam --size 1024": {"method": "sam", "size": 1024},
+    "sam": {"method": "sam"},
+    "sam --size 512": {"method": "sam", "size": 512},
+    "dino": {"method": "dino"},
+}
+
+
+def command_seconds(*words: str) -> float:
+    """A whole Python command, start-up included, with no mask in its cache."""
+    with tempfile.TemporaryDirectory() as cache:
+        start = time.perf_counter()
+        command = [sys.executable, "-m", *(word.format(cache=cache) for word in words)]
+        subprocess.run(command, check=True, capture_output=True, env=os.environ | {"WSIS_CACHE_DIR": cache})
+        return time.perf_counter() - start
+
+
+def grabcut(data: str, split: str) -> None:
+    label = ("wsis_jax", "label", data, "--split", split, "--method", "grabcut", "--out", "{cache}/masks.json")
+    command_seconds(*label, "--limit", "2")  # Numba compiles once after an install
+    ours, peer = command_seconds(*label), command_seconds("scripts.peers", data, split)
+    print(f"grabcut, whole command: {ours:.1f} s; cv2.grabCut: {peer:.1f} s; {peer / ours:.1f}x")
+
+
+def networks(data: str, split: str, count: int) -> None:
+    """Warm, from an array to masks. The methods take turns on each image, so that a busy spell slows them all."""
+    samples = [sample for sample in read_dataset(data, split=split) if len(sample.instances)]
+    samples = [samples[index] for index in np.random.default_rng(0).permutation(len(samples))[:count]]
+    methods: dict[str, Callable[[Rgb, Boxes], np.ndarray]] = {PEER: transformers_sam()}
+    methods |= {name: partial(_masks, **options) for name, options in NETWORKS.items()}
+    seconds, agreement = defaultdict(list), defaultdict(list)
+    for sample in [samples[0], *samples]:
+        image, masks = sample.read_image(), {}
+        for name, method in methods.items():
+            start = time.perf_counter()
+            masks[name] = method(image, sample.instances.xyxy)
+            seconds[name].append(time.perf_counter() - start)
+            union = (masks[name] | masks[PEER]).sum(axis=(1, 2))
+            agreement[name].append(np.where(union, (masks[name] & masks[PEER]).sum(axis=(1, 2)) / union.clip(1), 1))
+    print(f"{len(samples)} images, {sum(len(sample.instances) for sample in samples)} boxes")
+    for name in methods:
+        mean, peer, iou = np.mean(seconds[name][1:]), np.mean(seconds[PEER][1:]), np.concatenate(agreement[name][1:])
+        print(f"{name}: {mean:.2f} s an image, {peer / mean:.1f}x; IoU with the peer's masks {iou.mean():.4f}")
+
+
+def _masks(image: Rgb, boxes: Boxes, **options: Any) -> np.ndarray:
+    return label_image(image, boxes, **options).mask
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", metavar="DATA")
+    parser.add_argument("--split", default="val")
+    parser.add_argument("--count", type=int, default=30, help="random images for the networks. Default: 30")
+    parser.add_argument("--only", choices=("grabcut", "networks"))
+    arguments = parser.parse_args()
+    print(f"{core_count()} cores")
+    if arguments.only != "networks":
+        grabcut(arguments.data, arguments.split)
+    if arguments.only != "grabcut":
+        networks(arguments.data, arguments.split, arguments.count)

@@ -1,0 +1,1 @@
+"""The network of the dino labeller, which learns masks from boxes alone."""
