@@ -23,7 +23,7 @@ def get_config() -> ConfigDict:
         {
             "start_from": "shipped",  # or "" for random weights
             "width": 96,
-            "blocks": 1,
+            "blocks": 2,
             "dropout": 0.2,  # the share of the backbone's channels that each example loses
             "cues": {  # weights in the logit of the training target
                 "seed": 4.0,  # the masks of data.method
@@ -33,18 +33,18 @@ def get_config() -> ConfigDict:
                 "other_class": 8.0,
                 "lookalikes": 2.0,
                 "bias": 0.3,
-                "fade": 0.7,  # the share of the first two that goes once the teacher is trusted
+                "fade": 0.85,  # the share of the first two that goes once the teacher is trusted
                 "warmup_steps": (100, 300),  # between these, the learned cues come in
                 "temperature": 0.15,
                 "sharpness": 1.5,
             },
-            "colour": {"reaches": (1, 2, 4), "weight": 7.0, "sigma": 7.0, "steps": 4},
+            "colour": {"reaches": (1, 2, 4), "weight": 10.0, "sigma": 7.0, "steps": 4},
         }
     )
     config.test = ConfigDict(
         {"side": 224, "margin": 0.17, "colour": {"reaches": (1, 2, 4, 8), "weight": 8.0, "sigma": 6.0, "steps": 5}}
     )
-    config.optimizer.update(name="adamw", learning_rate=0.002, weight_decay=0.1, schedule="cosine", warmup_steps=20)
+    config.optimizer.update(name="adamw", learning_rate=0.004, weight_decay=0.1, schedule="cosine", warmup_steps=20)
     config.optimizer.clip_norm = 1.0
     config.train.update(epochs=8.0, min_steps=600, batch_size=16, teacher_decay=0.97)
     return config

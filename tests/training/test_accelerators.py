@@ -1,0 +1,38 @@
+"""The presets' steps, lowered for devices that the tests need not have."""
+
+from pathlib import Path
+
+import jax
+import pytest
+
+from tests.samples import scenes
+from wsis_jax import load_config
+from wsis_jax.configs.load import PRESETS
+from wsis_jax.models.table import task_class
+from wsis_jax.training.examples import Examples
+from wsis_jax.training.update import Updater
+
+
+@pytest.mark.parametrize("preset", ["weak_grabcut", "labeler"])
+def test_train_and_predict_lower_for_cuda_and_tpu(tmp_path, preset):
+    config, dataset = load_config(preset), scenes(tmp_path)
+    config.precision = "bfloat16"
+    task_class(config.task).fit(config, dataset)
+    task = task_class(config.task)(config, dataset.class_names)
+    network = task.build()
+    updater, batch = Updater(task, network, 10), next(Examples(task, dataset, None).batches(0, 1))
+    state = jax.eval_shape(updater.first_state)
+    update = jax.export.export(updater.jitted, platforms=("cuda", "tpu"))(state, *updater.arguments(batch, 0))
+    assert len(jax.eval_shape(updater.jitted, state, *updater.arguments(batch, 0))[1].terms) == {"labeler": 3}.get(
+        preset, 10
+    )
+    predict = jax.jit(lambda net, images, more: task.predict(net.head, net.features(images), more))
+    more = batch["size" if config.task == "cascade" else "boxes"]
+    for exported in (update, jax.export.export(predict, platforms=("cuda", "tpu"))(network, batch["inputs"], more)):
+        assert exported.platforms == ("cuda", "tpu")
+        assert "bf16" in exported.mlir_module()
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_each_preset_has_its_file(preset):
+    assert load_config(Path(__file__).parents[2] / f"configs/{preset}.py") == load_config(preset)
