@@ -129,17 +129,33 @@ def test_empty_images_crowds_and_degenerate_boxes_train(tmp_path):
     assert all(np.isfinite(array).all() for array in weights(tmp_path / "run").values())
 
 
-@pytest.mark.parametrize("as_data", [False, True])
-def test_given_masks_are_what_it_trains_on(data, tmp_path, monkeypatch, as_data):
+@pytest.fixture
+def seen(monkeypatch):
+    """The masks that reach the records, where the training then stops."""
     seen = []
 
     def stop(dataset, _):
         seen.extend(mask for sample in dataset for mask in sample.read_instances().masks)
         raise KeyboardInterrupt
 
-    label(data, tmp_path / "masks.json", method="box")
     monkeypatch.setattr("wsis_jax.workflows.train.announce_costs", lambda *_: None)
     monkeypatch.setattr("wsis_jax.training.records.write_records", stop)
+    return seen
+
+
+@pytest.mark.parametrize(("keep", "areas"), [(False, [81, 25]), (True, [16, 25])])
+def test_only_a_semi_supervised_run_sees_the_datasets_masks(data, tmp_path, seen, keep, areas):
+    objects = [{"bbox": [0, 0, 9, 9], "segmentation": [[0, 0, 4, 0, 4, 4, 0, 4]]}, {"bbox": [20, 0, 5, 5]}]
+    with pytest.raises(KeyboardInterrupt):
+        train(
+            tiny(f"data.keep_masks={keep}"), tmp_path / "run", coco_file(tmp_path, objects), val_data=data, method="box"
+        )
+    assert ([mask.area for mask in seen], Run.open(tmp_path / "run").masks["box_only"]) == (areas, not keep)
+
+
+@pytest.mark.parametrize("as_data", [False, True])
+def test_given_masks_are_what_it_trains_on(data, tmp_path, seen, as_data):
+    label(data, tmp_path / "masks.json", method="box")
     source = {"data": tmp_path / "masks.json"} if as_data else {"data": data, "masks": tmp_path / "masks.json"}
     with pytest.raises(KeyboardInterrupt):
         train(tiny(), tmp_path / "run", **source)

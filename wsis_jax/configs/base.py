@@ -14,6 +14,7 @@ def base_config() -> ConfigDict:
                 "default": "",  # what to train on without --data: "pascal" downloads it, "scenes" generates it
                 "held_aside": 0.1,  # the share of the images that validates a dataset with no validation split
                 "method": "grabcut",  # the labeller; "given" trains on the dataset's own masks
+                "keep_masks": False,  # use the masks that the dataset has, and label only its other boxes
             },
             "backbone": {
                 "name": "dinov2",

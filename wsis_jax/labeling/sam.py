@@ -1,6 +1,7 @@
 """SAM 2.1 as a labeller. It was pretrained on masks, so what it labels is not box-only."""
 
-from functools import cached_property
+from collections import defaultdict
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,8 @@ DEFAULT_SIZE = 768
 _SIZES = range(256, 2049, CELL)
 _MARGIN = 0.25  # of a box's sides: how far past it a mask may reach
 _STABLE = 0.98
+_WANTED_SIDE = 48  # of a box in the input's pixels. One with under half of it gets a tile, if the image has the detail
+_TILE_OVERLAP = 0.2
 _SOFTENING = 4  # raw logits saturate, and could not then say which of two masks has the better claim
 
 
@@ -51,10 +54,15 @@ class SamLabeller:
         return Sam(self.weights, self.size, matmul_dtype(self.precision))
 
     def prepare(self, image: Rgb, boxes: Boxes) -> list[Answer]:
-        height, width = image.shape[:2]
-        square = np.asarray(Image.fromarray(image).resize((self.size, self.size), Image.Resampling.BILINEAR))
-        candidates = self.model(square, boxes * self.size / ((width, height) * 2))
-        return [_answer(each, box, width, height) for each, box in zip(candidates, boxes, strict=True)]
+        groups, answers = defaultdict(list), {}
+        for index, box in enumerate(boxes):
+            groups[tile_for(box, image.shape[1], image.shape[0], self.size)].append(index)
+        for tile, members in groups.items():
+            square = Image.fromarray(image[tile.slices]).resize((self.size, self.size), Image.Resampling.BILINEAR)
+            inside = boxes[members] - tile[:2] * 2
+            candidates = self.model(np.asarray(square), inside * self.size / ((tile.width, tile.height) * 2))
+            answers |= zip(members, map(partial(_answer, tile), candidates, inside), strict=True)
+        return [answers[index] for index in range(len(boxes))]
 
     def segment(self, prepared: list[Answer], index: int) -> SoftMask:
         window, logits, extent, quality = prepared[index]
@@ -68,9 +76,20 @@ def choose(candidates: Candidates) -> int:
     return 0 if stable else 1 + int(ious[1:].argmax())
 
 
-def _answer(candidates: Candidates, box: Box, width: int, height: int) -> Answer:
-    best = choose(candidates)
+def tile_for(box: Box, width: int, height: int, size: int) -> Window:
+    """The whole image, unless scaling that down would leave little of the box. Then it is one tile of a pyramid."""
+    sides = box[2:] - box[:2]
+    least = max(size, np.sqrt(sides.prod()) * size / _WANTED_SIDE, 4 * sides.max())
+    cell = max(width, height) / 2 ** max(0, np.floor(np.log2(max(width, height) / least)))
+    corner = (box[:2] + box[2:]) / 2 // cell * cell
+    return pixel_window(widen(np.r_[corner, corner + cell], _TILE_OVERLAP), width, height)
+
+
+def _answer(tile: Window, candidates: Candidates, box: Box) -> Answer:
+    """`box` is in the tile's pixels, and the result in the image's."""
+    best, width, height = choose(candidates), tile.width, tile.height
     logits, window = candidates[0][best], pixel_window(widen(box, _MARGIN, 2), width, height)
     cell = np.array((width, height) * 2) / len(logits)
     cells = pixel_window(widen(np.array(window) / cell, 0, 2), len(logits), len(logits))
-    return Answer(window, logits[cells.slices].copy(), np.array(cells) * cell, float(candidates[1][best]))
+    placed, extent = Window(*np.add(window, tile[:2] * 2).tolist()), np.array(cells) * cell + tile[:2] * 2
+    return Answer(placed, logits[cells.slices].copy(), extent, float(candidates[1][best]))

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ml_collections import ConfigDict
+
 from wsis_jax.core.cache import content_key
 from wsis_jax.core.dataset import Dataset, Sample
 from wsis_jax.core.errors import InputError
@@ -23,8 +25,11 @@ class Supervision:
     origin: dict[str, Any]  # for the run's records
 
     @classmethod
-    def choose(cls, dataset: Dataset, method: str, masks: Path | str | None, method_given: bool) -> "Supervision":
+    def choose(
+        cls, dataset: Dataset, config: ConfigDict, masks: Path | str | None, method_given: bool
+    ) -> "Supervision":
         """A `wsis label` output brings its own masks, unless a method was asked for by name."""
+        method = config.method
         if masks is not None:
             return cls._from_file(dataset, Path(masks), method)
         if method == "given" or (dataset.made_by and not method_given):
@@ -33,8 +38,9 @@ class Supervision:
             log.info("training on the masks of %s", dataset.source)
             return cls(dataset, None, _origin(dataset))
         labeller = make_labeller(method)
-        origin = {**provenance(labeller), "box_only": not labeller.pretrained_on_masks}
-        return cls(dataset.without_masks(), labeller, origin)
+        kept = config.keep_masks and any(sample.read_segmentation for sample in dataset)
+        origin = {**provenance(labeller), "kept_masks": kept, "box_only": not (kept or labeller.pretrained_on_masks)}
+        return cls(dataset if kept else dataset.without_masks(), labeller, origin)
 
     @classmethod
     def _from_file(cls, dataset: Dataset, file: Path, method: str) -> "Supervision":

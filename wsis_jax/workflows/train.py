@@ -53,7 +53,7 @@ def train(
     dataset.verify_images()
     val.verify_images()
     start_jax()
-    supervision = Supervision.choose(dataset, config.data.method, masks, method is not None)
+    supervision = Supervision.choose(dataset, config.data, masks, method is not None)
     task_class(config.task).fit(config, supervision.dataset)
     with claim_folder(Path(workdir)):
         run = Run(Path(workdir), config, supervision.dataset.categories, {}, selection.stored(), supervision.origin)

@@ -46,5 +46,5 @@ def get_config() -> ConfigDict:
     )
     config.optimizer.update(name="adamw", learning_rate=0.004, weight_decay=0.1, schedule="cosine", warmup_steps=20)
     config.optimizer.clip_norm = 1.0
-    config.train.update(epochs=8.0, min_steps=600, batch_size=16, teacher_decay=0.97)
+    config.train.update(epochs=4.0, min_steps=600, batch_size=16, teacher_decay=0.97)
     return config

@@ -24,5 +24,5 @@ def get_config() -> ConfigDict:
     config.test.update(proposals=(1000, 100), box_score_weight=0.5, voters=16)
     config.optimizer.update(name="adamw", learning_rate=0.001, weight_decay=0.05, schedule="cosine", warmup_steps=100)
     config.optimizer.clip_norm = 10.0
-    config.train.update(epochs=6.0, min_steps=600)
+    config.train.update(epochs=3.0, min_steps=600)
     return config
