@@ -12,7 +12,6 @@ from wsis_jax.core.cache import content_key, file_key
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.geometry import Boxes, Window, pixel_window
 from wsis_jax.core.images import Rgb
-from wsis_jax.core.resize import sample_grid
 from wsis_jax.labeling.labeller import SoftMask
 from wsis_jax.models.compiled import Compiled
 from wsis_jax.models.devices import start_jax
@@ -25,7 +24,6 @@ from wsis_jax.runs.folder import Run
 from wsis_jax.runs.rebuild import rebuild
 
 _SIZES = range(112, 673, 14)
-_SOFTENING = 4  # raw logits saturate, and could not then say which of two masks has the better claim
 _ACCELERATOR_BATCH = 16
 
 
@@ -33,6 +31,7 @@ class Answer(NamedTuple):
     box: Window
     crop: Window
     logits: np.ndarray  # over the crop
+    quality: float
 
 
 class DinoLabeller:
@@ -63,24 +62,17 @@ class DinoLabeller:
         return Compiled(network, lambda net, pixels, boxes: task.predict(net.head, net.features(pixels), boxes))
 
     def prepare(self, image: Rgb, boxes: Boxes) -> list[Answer]:
-        size, model = (image.shape[1], image.shape[0]), self.model
-        batch = 1 if jax.default_backend() == "cpu" else _ACCELERATOR_BATCH
+        size, batch = (image.shape[1], image.shape[0]), 1 if jax.default_backend() == "cpu" else _ACCELERATOR_BATCH
         views = [crop_view(box, size, self.size, self.config.test.margin) for box in boxes]
-        logits: list[np.ndarray] = []
+        answers = []
         for start in range(0, len(boxes), batch):
-            chosen = np.arange(start, start + batch) % len(boxes)
+            chosen = np.arange(start, start + batch) % len(boxes)  # a full batch, so that one shape compiles
             pixels = np.stack([views[index].pixels(image) for index in chosen])
-            logits.extend(np.asarray(model(pixels, np.stack([boxes_in_view(views[i], boxes, i)[0] for i in chosen]))))
-        return [
-            Answer(pixel_window(b, *size), v.window, each) for b, v, each in zip(boxes, views, logits, strict=False)
-        ]
+            nearby = np.stack([boxes_in_view(views[index], boxes, index)[0] for index in chosen])
+            for index, logits, quality in zip(chosen, *jax.device_get(self.model(pixels, nearby)), strict=True):
+                answers.append(Answer(pixel_window(boxes[index], *size), views[index].window, logits, float(quality)))
+        return answers[: len(boxes)]
 
     def segment(self, prepared: list[Answer], index: int) -> SoftMask:
-        box, crop, logits = prepared[index]
-        probability = 0.5 + 0.5 * np.tanh(sample_grid(logits, np.array(crop), box) / (2 * _SOFTENING))
-        return SoftMask(box, probability, _expected_iou(probability))
-
-
-def _expected_iou(probability: np.ndarray) -> float:
-    mask = probability >= 0.5
-    return float(probability[mask].sum() / (mask.sum() + probability[~mask].sum() + 1e-6))
+        box, crop, logits, quality = prepared[index]
+        return SoftMask.from_logits(box, logits, np.array(crop), quality)

@@ -6,10 +6,13 @@ from typing import Protocol, TypeVar
 import numpy as np
 from jaxtyping import Bool, Float
 
-from wsis_jax.core.geometry import Boxes, Window
+from wsis_jax.core.geometry import Box, Boxes, Window
 from wsis_jax.core.images import Rgb
+from wsis_jax.core.resize import sample_grid
 
 Prepared = TypeVar("Prepared")
+
+_SOFTENING = 4  # raw logits saturate, and could not then say which of two masks has the better claim
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +24,13 @@ class SoftMask:
     quality: float  # the estimated IoU with the true mask, from 0 to 1
     ignore: Bool[np.ndarray, "h w"] | None = None  # pixels that training should learn nothing from
     exclusive: bool = True  # whether a pixel that another mask also claims goes to one of them
+
+    @classmethod
+    def from_logits(
+        cls, window: Window, logits: Float[np.ndarray, "rows columns"], extent: Box, quality: float
+    ) -> "SoftMask":
+        """From a network's grid, whose cells fill `extent` of the image."""
+        return cls(window, 0.5 + 0.5 * np.tanh(sample_grid(logits, extent, window) / (2 * _SOFTENING)), quality)
 
 
 class Labeller(Protocol[Prepared]):

@@ -11,7 +11,6 @@ from wsis_jax.core.cache import content_key
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.geometry import Box, Boxes, Window, pixel_window, widen
 from wsis_jax.core.images import Rgb
-from wsis_jax.core.resize import sample_grid
 from wsis_jax.labeling.labeller import SoftMask
 from wsis_jax.labeling.table import SAM_WEIGHTS
 from wsis_jax.models.devices import matmul_dtype, start_jax
@@ -25,7 +24,6 @@ _MARGIN = 0.25  # of a box's sides: how far past it a mask may reach
 _STABLE = 0.98
 _WANTED_SIDE = 48  # of a box in the input's pixels. One with under half of it gets a tile, if the image has the detail
 _TILE_OVERLAP = 0.2
-_SOFTENING = 4  # raw logits saturate, and could not then say which of two masks has the better claim
 
 
 class Answer(NamedTuple):
@@ -65,8 +63,7 @@ class SamLabeller:
         return [answers[index] for index in range(len(boxes))]
 
     def segment(self, prepared: list[Answer], index: int) -> SoftMask:
-        window, logits, extent, quality = prepared[index]
-        return SoftMask(window, 0.5 + 0.5 * np.tanh(sample_grid(logits, extent, window) / (2 * _SOFTENING)), quality)
+        return SoftMask.from_logits(*prepared[index])
 
 
 def choose(candidates: Candidates) -> int:

@@ -4,14 +4,17 @@ import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wsis_jax.core.errors import InputError
-from wsis_jax.labeling.labeller import Labeller
+
+if TYPE_CHECKING:  # it loads OpenCV, and `wsis label --help` reads this table
+    from wsis_jax.labeling.labeller import Labeller
 
 
 @dataclass(frozen=True)
 class Entry:
-    factory: str | Callable[..., Labeller]  # a class, or where to import it from
+    factory: str | Callable[..., "Labeller"]  # a class, or where to import it from
     summary: str
     learned: bool = False  # it takes weights and an input size
 
@@ -37,7 +40,7 @@ DEFAULT_LABELLER = "sam"
 SAM_WEIGHTS = "facebook/sam2.1-hiera-tiny"
 
 
-def make_labeller(name: str | None = None, *, weights: str | Path | None = None, size: int | None = None) -> Labeller:
+def make_labeller(name: str | None = None, *, weights: str | Path | None = None, size: int | None = None) -> "Labeller":
     """A labeller of the table. `weights` and `size` replace a learned one's defaults; a run folder implies dino."""
     name = name or ("dino" if weights is not None and (Path(weights) / "run.json").exists() else DEFAULT_LABELLER)
     if name not in LABELLERS:

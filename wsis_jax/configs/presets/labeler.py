@@ -42,7 +42,12 @@ def get_config() -> ConfigDict:
         }
     )
     config.test = ConfigDict(
-        {"side": 224, "margin": 0.17, "colour": {"reaches": (1, 2, 4, 8), "weight": 8.0, "sigma": 6.0, "steps": 5}}
+        {
+            "side": 280,  # finer than in training: the head works on a grid of any size
+            "margin": 0.17,
+            "bias": 2.0,  # added to the logits, because the mean field wears thin parts away
+            "colour": {"reaches": (1, 2, 4, 8), "weight": 8.0, "sigma": 6.0, "steps": 5},
+        }
     )
     config.optimizer.update(name="adamw", learning_rate=0.004, weight_decay=0.1, schedule="cosine", warmup_steps=20)
     config.optimizer.clip_norm = 1.0

@@ -16,6 +16,7 @@ from wsis_jax.models.backbones.table import Backbone
 from wsis_jax.models.labeler.crops import BOXES, boxes_in_view, crop_view
 from wsis_jax.models.labeler.loss import labeler_loss
 from wsis_jax.models.labeler.network import CropBoxes, Crops, Labeler, MaskHead, follow_colours
+from wsis_jax.models.labeler.quality import estimate_iou
 from wsis_jax.models.labeler.shipped import load_shipped
 from wsis_jax.models.layers import Dense
 from wsis_jax.models.task import Example, Features, Moment, Task
@@ -61,10 +62,14 @@ class LabelerTask(Task):
         crops = Crops.of(features, self._layers, self.dtype)
         return labeler_loss(head, crops, batch["boxes"], batch["labels"], batch["seeds"], moment, self.config.labeler)
 
-    def predict(self, head: Labeler, features: Features, boxes: CropBoxes) -> Float[Array, "b 4*h 4*w"]:
-        """The logits of the first box's object over each crop."""
+    def predict(
+        self, head: Labeler, features: Features, boxes: CropBoxes
+    ) -> tuple[Float[Array, "b 4*h 4*w"], Float[Array, " b"]]:
+        """The logits of the first box's object over each crop, and that mask's estimated IoU."""
         crops = Crops.of(features, self._layers, self.dtype)
-        return follow_colours(head.mask(crops, boxes), crops.colours, boxes[:, 0], self.config.test.colour)
+        logits = follow_colours(head.mask(crops, boxes), crops.colours, boxes[:, 0], self.config.test.colour)
+        logits += self.config.test.bias
+        return logits, estimate_iou(head.mask, crops, boxes, logits)
 
     @property
     def _layers(self) -> int:
