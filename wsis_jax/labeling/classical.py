@@ -32,7 +32,7 @@ class BoxLabeller(ClassicalLabeller):
 
     def segment(self, prepared: Scene, index: int) -> SoftMask:
         window = prepared.windows[index]
-        return SoftMask(window, np.ones((window.height, window.width), np.float32), self.quality, exclusive=False)
+        return SoftMask(window, np.ones((window.height, window.width), np.float32), self.quality, hold=1.0)
 
 
 class GrabCutLabeller(ClassicalLabeller):

@@ -13,6 +13,7 @@ from wsis_jax.labeling.labeller import SoftMask
 
 REVISION = 1  # part of every cache key: raise it when this module's results change
 _HALF = 128
+_BEHIND = 1 / 3  # of its hold, what the larger of two masks has: small things usually stand in front
 _MOST_LOST = 0.7  # of a mask. Two boxes that claim much the same pixels are of one object, or beyond telling apart
 
 
@@ -24,21 +25,21 @@ class Claim:
     strength: UInt8[np.ndarray, "h w"]
     quality: float
     ignore: Bool[np.ndarray, "h w"] | None
-    exclusive: bool
+    hold: float  # in the units of `strength`
 
     @classmethod
     def of(cls, soft: SoftMask) -> "Claim":
         strength = cv2.convertScaleAbs(np.asarray(soft.probability, np.float32), alpha=255)
         return cls(
-            soft.window, strength, float(np.clip(np.nan_to_num(soft.quality), 0, 1)), soft.ignore, soft.exclusive
+            soft.window, strength, float(np.clip(np.nan_to_num(soft.quality), 0, 1)), soft.ignore, 255 * soft.hold
         )
 
 
 def finish(claims: Sequence[Claim]) -> list[Mask]:
-    """Threshold the claims on one image, and give each contested pixel to the stronger, or else to the smaller."""
+    """Threshold the claims on one image, and give a contested pixel to the one that is clearly stronger."""
     regions = [claim.strength >= min(_HALF, claim.strength.max()) for claim in claims]
     areas = [np.count_nonzero(region) for region in regions]
-    order = [index for index in np.argsort(areas, kind="stable").tolist() if claims[index].exclusive]
+    order = [index for index in np.argsort(areas, kind="stable").tolist() if claims[index].hold < 255]
     windows = np.array([claims[index].window for index in order]).reshape(-1, 4)
     for place, small in enumerate(order):
         for later in np.flatnonzero(box_intersection(windows[place : place + 1], windows[place + 1 :])):
@@ -54,11 +55,12 @@ def _settle(small: Claim, large: Claim, small_region: np.ndarray, large_region: 
     count = np.count_nonzero(contested)
     if not count or count > _MOST_LOST * np.count_nonzero(large_region):
         return
-    lost = contested & (large.strength[second] > small.strength[first])
+    lead = large.strength[second].astype(np.int16) - small.strength[first]
+    lost, won = contested & (lead > small.hold), contested & (-lead >= _BEHIND * large.hold)
     if np.count_nonzero(lost) > _MOST_LOST * np.count_nonzero(small_region):
-        lost[:] = False
+        lost, won = np.zeros_like(lost), contested
     small_region[first] &= ~lost
-    large_region[second] &= lost | ~contested
+    large_region[second] &= ~won
 
 
 def _to_mask(claim: Claim, foreground: Bool[np.ndarray, "h w"]) -> Mask:

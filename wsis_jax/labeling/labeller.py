@@ -23,7 +23,7 @@ class SoftMask:
     probability: Float[np.ndarray, "h w"]
     quality: float  # the estimated IoU with the true mask, from 0 to 1
     ignore: Bool[np.ndarray, "h w"] | None = None  # pixels that training should learn nothing from
-    exclusive: bool = True  # whether a pixel that another mask also claims goes to one of them
+    hold: float = 0.0  # how much surer another mask must be to take a pixel from this one; at 1, none can
 
     @classmethod
     def from_logits(

@@ -1,6 +1,7 @@
 """SAM 2.1 as a labeller. It was pretrained on masks, so what it labels is not box-only."""
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -18,10 +19,11 @@ from wsis_jax.models.pretrained import Pretrained
 from wsis_jax.models.sam.encoder import CELL
 from wsis_jax.models.sam.model import Candidates, Sam
 
-DEFAULT_SIZE = 768
+DEFAULT_SIZE = 896  # its attention windows fill this size exactly, where most sizes need padding
 _SIZES = range(256, 2049, CELL)
 _MARGIN = 0.25  # of a box's sides: how far past it a mask may reach
 _STABLE = 0.98
+_HOLD = 0.24  # SAM's outlines are good, so only a pixel that is clearly another's is taken from them
 _WANTED_SIDE = 48  # of a box in the input's pixels. One with under half of it gets a tile, if the image has the detail
 _TILE_OVERLAP = 0.2
 
@@ -63,7 +65,7 @@ class SamLabeller:
         return [answers[index] for index in range(len(boxes))]
 
     def segment(self, prepared: list[Answer], index: int) -> SoftMask:
-        return SoftMask.from_logits(*prepared[index])
+        return replace(SoftMask.from_logits(*prepared[index]), hold=_HOLD)
 
 
 def choose(candidates: Candidates) -> int:
