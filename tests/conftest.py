@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 
@@ -35,4 +36,5 @@ def wsis(capsys):
         code = main([str(word) for word in words])
         return code, *capsys.readouterr()
 
-    return run
+    yield run
+    logging.getLogger("wsis_jax").handlers = []  # they write to this test's stderr

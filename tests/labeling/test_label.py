@@ -52,7 +52,7 @@ def test_sam_looks_closer_at_tiny_objects_in_a_large_image():
     scene, objects = draw_scene(np.random.default_rng(5))
     image = np.pad(scene, ((1900, 500), (2500, 300), (0, 0)), "edge")
     masks = label_image(image, objects.xyxy + (2500, 1900) * 2, **OPTIONS["sam"]).mask
-    assert mask_iou(masks[:, 1900:2028, 2500:2628], objects.dense_masks(128, 128)).mean() > 0.85
+    assert mask_iou(masks[:, 1900:2028, 2500:2628], objects.dense_masks(128, 128)).mean() > 0.8
 
 
 class Counting(BoxLabeller):

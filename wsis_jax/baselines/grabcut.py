@@ -69,7 +69,7 @@ def grabcut(image: Rgb, box: Window, pairwise: Pairwise = colour_contrast, setti
     cut = GridCut(_capacities(pairwise(crop), settings.smoothness))
     phases = (np.arange(settings.restarts) + 0.5) / settings.restarts
     regions, forced = zip(*(_iterate(crop, points, prior, cut, settings, phase) for phase in phases), strict=True)
-    votes = np.mean(regions, axis=0, dtype=np.float32)
+    votes = np.asarray(np.mean(regions, axis=0, dtype=np.float32))
     agreed = votes >= 0.5
     stability = np.mean([(region & agreed).sum() / max((region | agreed).sum(), 1) for region in regions])
     votes = votes[crop.box.slices]

@@ -70,7 +70,7 @@ class _Search(NamedTuple):
 
 _ACTIVE, _ORPHANS, _CLOCK = 0, 2, 4
 # The search allocates nothing, and counting references to its arrays would take most of its time.
-_kernel = njit(nogil=True, cache=True, _nrt=False, forceinline=True)
+_kernel = njit(nogil=True, cache=True, _nrt=False, forceinline=True)  # type: ignore[call-overload]
 
 
 def _saturate(residual: np.ndarray, excess: np.ndarray, steps: np.ndarray) -> np.ndarray:
@@ -235,4 +235,4 @@ def _append(ring: np.ndarray, ends: np.ndarray, which: int, node: int) -> None:
 @_kernel
 def _pop(ring: np.ndarray, ends: np.ndarray, which: int) -> int:
     ends[which] += 1
-    return np.int64(ring[(ends[which] - 1) & (len(ring) - 1)])
+    return np.int64(ring[(ends[which] - 1) & (len(ring) - 1)])  # type: ignore[return-value]

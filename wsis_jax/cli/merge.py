@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 
 from wsis_jax.cli.options import add_images_option, add_max_score, add_output_options
-from wsis_jax.workflows.label import merge
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,5 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from wsis_jax.workflows.label import merge
+
     options = {name: getattr(arguments, name) for name in ("corrections", "max_score", "format", "images")}
     merge(arguments.parts, arguments.out, **options)

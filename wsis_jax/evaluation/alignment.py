@@ -107,8 +107,8 @@ def _match_images(truth: Dataset, predictions: Dataset) -> list[Sample | None]:
         if chosen := _closest(true, [other for other in namesakes if not _in_other_split(true, other)], predictions):
             claims[chosen].append(true)
     partners = {_closest(found, claimants, truth): found for found, claimants in claims.items()}
-    for true, found in partners.items():
-        _check_size(true, found, predictions)
+    for partner, found in partners.items():
+        _check_size(partner, found, predictions)
     return [partners.get(true) for true in truth]
 
 

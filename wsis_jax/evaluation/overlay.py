@@ -48,7 +48,8 @@ def _tint(canvas: Rgb, mask: Mask, colour: Colour, line: int) -> None:
 def _draw_boxes(picture: Image.Image, instances: Instances, class_names: Sequence[str], line: int) -> None:
     pen = ImageDraw.Draw(picture, "RGB")
     pen.font = ImageFont.load_default(max(11, max(picture.size) // 55))
-    boxes = [(index, pixel_window(instances.xyxy[index], *picture.size)) for index in np.flatnonzero(instances.usable)]
+    usable = np.flatnonzero(instances.usable).tolist()
+    boxes = [(index, pixel_window(instances.xyxy[index], *picture.size)) for index in usable]
     for index, box in boxes:
         pen.rectangle((box.x0, box.y0, box.x1 - 1, box.y1 - 1), outline=_colour(index), width=line)
     for index, box in boxes if class_names else ():

@@ -8,10 +8,11 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from wsis_jax.core.dataset import Category, Dataset, Problem, Sample
 from wsis_jax.core.errors import InputError
+from wsis_jax.core.rle import Rle
 from wsis_jax.formats.export import object_extras
 from wsis_jax.formats.locate import ImageFinder, folders_near, relative_name
 from wsis_jax.formats.shapes import bounds, draw_polygons, draw_rle, to_points
@@ -170,7 +171,7 @@ def _draw(record: Json) -> Draw | None:
     if not shape:
         return None
     if isinstance(shape, dict):
-        return partial(draw_rle, shape) if shape["counts"] else None
+        return partial(draw_rle, cast(Rle, shape)) if shape["counts"] else None
     if not isinstance(shape, list):
         raise ValueError(f"a segmentation is {shape!r:.40}, which is neither polygons nor RLE")
     return partial(draw_polygons, polygons) if (polygons := _polygons(shape)) else None
@@ -185,7 +186,7 @@ def _box(record: Json) -> Sequence[float]:
         if any(box) or not shape:
             return x, y, x + width, y + height
     if isinstance(shape, dict):
-        mask = draw_rle(shape, int(shape["size"][1]), int(shape["size"][0]))  # type: ignore[arg-type]
+        mask = draw_rle(cast(Rle, shape), int(shape["size"][1]), int(shape["size"][0]))
         return mask.window if mask.area else NO_BOX
     return bounds(to_points([value for polygon in _polygons(shape) for value in polygon])) if shape else NO_BOX
 

@@ -54,7 +54,7 @@ def read_ids(file: Path) -> list[str]:
 
 def _lists(root: Path, request: Request) -> dict[str, Path]:
     """The list behind each name that `--split` takes."""
-    lists = {}
+    lists: dict[str, Path] = {}
     for task in ("Main", "Segmentation") if not request.need_masks else ("Segmentation", "Main"):
         files = files_in(root / "ImageSets" / task, ".txt")
         stems = {file.stem for file in files}

@@ -25,6 +25,7 @@ from wsis_jax.runs.rebuild import rebuild
 
 _SIZES = range(112, 673, 14)
 _ACCELERATOR_BATCH = 16
+_SURE = 6.0  # no logit says more than this, so a pixel that two masks are sure of goes to the smaller
 
 
 class Answer(NamedTuple):
@@ -66,7 +67,7 @@ class DinoLabeller:
         views = [crop_view(box, size, self.size, self.config.test.margin) for box in boxes]
         answers = []
         for start in range(0, len(boxes), batch):
-            chosen = np.arange(start, start + batch) % len(boxes)  # a full batch, so that one shape compiles
+            chosen = [index % len(boxes) for index in range(start, start + batch)]  # full, so one shape compiles
             pixels = np.stack([views[index].pixels(image) for index in chosen])
             nearby = np.stack([boxes_in_view(views[index], boxes, index)[0] for index in chosen])
             for index, logits, quality in zip(chosen, *jax.device_get(self.model(pixels, nearby)), strict=True):
@@ -75,4 +76,4 @@ class DinoLabeller:
 
     def segment(self, prepared: list[Answer], index: int) -> SoftMask:
         box, crop, logits, quality = prepared[index]
-        return SoftMask.from_logits(box, logits, np.array(crop), quality)
+        return SoftMask.from_logits(box, np.minimum(logits, _SURE), np.array(crop), quality)

@@ -54,7 +54,7 @@ class SamLabeller:
         return Sam(self.weights, self.size, matmul_dtype(self.precision))
 
     def prepare(self, image: Rgb, boxes: Boxes) -> list[Answer]:
-        groups, answers = defaultdict(list), {}
+        groups, answers = defaultdict(list), dict[int, Answer]()
         for index, box in enumerate(boxes):
             groups[tile_for(box, image.shape[1], image.shape[0], self.size)].append(index)
         for tile, members in groups.items():

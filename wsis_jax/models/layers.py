@@ -2,6 +2,7 @@
 
 import functools
 import math
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -51,7 +52,8 @@ class LayerNorm(nnx.Module):
         return cls(tensors[f"{name}.weight"], tensors[f"{name}.bias"], epsilon)
 
     def __call__(self, x: Float[Array, "... c"]) -> Float[Array, "... c"]:
-        return jax.nn.standardize(x, epsilon=self.epsilon, algorithm="stable") * self.scale[...] + self.bias[...]
+        normed = jax.nn.standardize(x, epsilon=self.epsilon, algorithm="stable")  # type: ignore[call-arg]
+        return normed * self.scale[...] + self.bias[...]
 
 
 def attention(
@@ -112,7 +114,7 @@ def imagenet_normalise(images: UInt8[Array, "... 3"]) -> Float[Array, "... 3"]:
     return (images / 255 - np.array(IMAGENET_MEAN, np.float32)) / np.array(IMAGENET_STD, np.float32)
 
 
-def round_kernels(model: nnx.Module) -> None:
+def round_kernels(model: Any) -> None:
     """Store each Dense kernel in the type that its matmul reads. For models that will not train: it saves a cast."""
     for _, module in nnx.iter_modules(model):
         if isinstance(module, Dense):
@@ -135,7 +137,7 @@ class Frozen(nnx.Variable):
     """A weight that neither trains nor goes into checkpoints."""
 
 
-def freeze(model: nnx.Module) -> None:
+def freeze(model: Any) -> None:
     for _, module in nnx.iter_modules(model):
         for name, value in list(vars(module).items()):
             if isinstance(value, nnx.Param):

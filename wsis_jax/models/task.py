@@ -23,7 +23,7 @@ Features = Float[Array, "b h w c"]
 class Network(nnx.Module):
     """Its `nnx.Param` variables train and are saved; `layers.freeze` takes a part out of that."""
 
-    def __init__(self, backbone: Backbone, head: nnx.Module) -> None:
+    def __init__(self, backbone: Backbone, head: Any) -> None:
         self.backbone, self.head = backbone, head
 
     def features(self, inputs: UInt8[Array, "b height width 3"] | Features) -> Features:

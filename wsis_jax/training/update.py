@@ -33,7 +33,8 @@ class Outcome(NamedTuple):
 class Updater:
     def __init__(self, task: Task, network: Network, steps: int) -> None:
         self.task, self.steps, settings = task, steps, task.config.train
-        self._graph, self._first_weights, fixed = nnx.split(network, nnx.Param, ...)
+        self._graph = nnx.graphdef(network)
+        self._first_weights, fixed = nnx.state(network, nnx.Param), nnx.state(network, nnx.Not(nnx.Param))
         self._optimizer = make_optimizer(task.config.optimizer, steps)
         devices = jax.devices()[: _largest_divisor(settings.batch_size, jax.device_count())]
         each = settings.batch_size // len(devices)

@@ -22,7 +22,7 @@ class NormedConv(nnx.Module):
         scale = tensors[f"{norm}.weight"] / np.sqrt(tensors[f"{norm}.running_var"] + 1e-5)
         self.scale = Frozen(jnp.asarray(scale))
         self.shift = Frozen(jnp.asarray(tensors[f"{norm}.bias"] - scale * tensors[f"{norm}.running_mean"]))
-        self.conv.bias = Frozen(self.conv.bias[...])
+        self.conv.bias = Frozen(self.conv.bias[...])  # type: ignore[assignment]
 
     def __call__(self, x: Maps) -> Maps:
         return self.conv(x) * self.scale[...] + self.shift[...]

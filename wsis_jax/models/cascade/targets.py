@@ -24,7 +24,7 @@ class Truth(NamedTuple):
 class Match(NamedTuple):
     """Each box's best object."""
 
-    index: Int[Array, " n"]
+    best: Int[Array, " n"]
     iou: Float[Array, " n"]
     in_crowd: Bool[Array, " n"]
 
@@ -71,7 +71,7 @@ def anchor_targets(
     negative = inside & ~positive & ~found.in_crowd & (found.iou < config.negative_iou)
     quota = round(config.samples * config.positive_share)
     indices, counted = sample(key, [(positive, quota), (negative, config.samples)], config.samples)
-    deltas = box_ops.encode(truth.boxes[found.index[indices]], anchors[indices])
+    deltas = box_ops.encode(truth.boxes[found.best[indices]], anchors[indices])
     return AnchorTargets(indices, counted, positive[indices] & counted, deltas)
 
 
@@ -95,10 +95,10 @@ def roi_targets(truth: Truth, rois: Float[Array, "r 4"], counted: Bool[Array, " 
     rois, size = jax.lax.stop_gradient(rois), config.mask.size
     found = match(rois, truth)
     foreground = counted & (found.iou >= config.rois.foreground_iou)
-    deltas = box_ops.encode(truth.boxes[found.index], rois) / jnp.array(config.rois.delta_scales)
-    stored, frames = truth.masks[found.index] / 255, truth.mask_boxes[found.index]
+    deltas = box_ops.encode(truth.boxes[found.best], rois) / jnp.array(config.rois.delta_scales)
+    stored, frames = truth.masks[found.best] / 255, truth.mask_boxes[found.best]
     masks, ignored = reframe(stored, frames[:, None], rois[:, None], size).swapaxes(0, 1)
     mask_area = stored[:, 0].mean(axis=(1, 2)) * box_ops.area(frames) * size**2 / jnp.maximum(box_ops.area(rois), 1)
     known = (1 - ignored) * (foreground & (mask_area > 0))[:, None, None]
-    labels = jnp.where(foreground, truth.labels[found.index], 0)
+    labels = jnp.where(foreground, truth.labels[found.best], 0)
     return RoiTargets(counted & (foreground | ~found.in_crowd), labels, deltas, masks, known, mask_area)

@@ -97,7 +97,8 @@ def _view(config: ConfigDict, size: Size) -> View:
 
 def _spread(values: np.ndarray, count: int) -> tuple[float, ...]:
     """Evenly spaced on a log scale over all but the rarest values."""
-    return tuple(np.geomspace(*np.quantile(values, (0.1, 0.9)), count).round(2).tolist())
+    low, high = np.quantile(values, (0.1, 0.9))
+    return tuple(np.geomspace(low, high, count).round(2).tolist())
 
 
 def _shares(mask: Mask, side: int, flip: bool) -> UInt8[np.ndarray, "2 side side"]:

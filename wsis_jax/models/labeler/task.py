@@ -42,7 +42,7 @@ class LabelerTask(Task):
         config, boxes = self.config.view, sample.instances.xyxy[sample.instances.usable]
         rng = np.random.default_rng([self.config.seed, int(content_key(boxes), 16)])
         return [
-            crop_view(box, (sample.width, sample.height), config.side, rng.uniform(*config.margins, 4), flip)
+            crop_view(box, (sample.width, sample.height), config.side, rng.uniform(*config.margins, size=4), flip)
             for box, first in zip(boxes, rng.integers(2, size=len(boxes)).tolist(), strict=True)
             for flip in (bool((first + copy) % 2) for copy in range(config.crops))
         ]

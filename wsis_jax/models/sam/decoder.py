@@ -34,8 +34,8 @@ class Attention(nnx.Module):
         self.query, self.key, self.value, self.out = (Dense.load(tensors, f"{name}.{p}_proj", dtype) for p in "qkvo")
 
     def among_tokens(self, placed: Tokens, tokens: Tokens) -> Tokens:
-        parts = self.query(placed), self.key(placed), self.value(tokens)
-        return self.out(self._join(attention(*(self._split(part)[None] for part in parts), self.dtype)[0]))
+        query, key, value = (self._split(x)[None] for x in (self.query(placed), self.key(placed), self.value(tokens)))
+        return self.out(self._join(attention(query, key, value, self.dtype)[0]))
 
     def read_image(self, tokens: Tokens, placed: Pixels, image: Pixels) -> Tokens:
         # The key's bias adds the same to all of a token's logits, so the softmax drops it.
