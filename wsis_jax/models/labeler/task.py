@@ -40,9 +40,9 @@ class LabelerTask(Task):
     def views(self, sample: Sample) -> Sequence[View]:
         """Margins vary from side to side, so that a cell's place in its crop does not give it away."""
         config, boxes = self.config.view, sample.instances.xyxy[sample.instances.usable]
-        rng = np.random.default_rng([self.config.seed, int(content_key(boxes), 16)])
+        rng, (least, most) = np.random.default_rng([self.config.seed, int(content_key(boxes), 16)]), config.margins
         return [
-            crop_view(box, (sample.width, sample.height), config.side, rng.uniform(*config.margins, size=4), flip)
+            crop_view(box, (sample.width, sample.height), config.side, rng.uniform(least, most, 4), flip)
             for box, first in zip(boxes, rng.integers(2, size=len(boxes)).tolist(), strict=True)
             for flip in (bool((first + copy) % 2) for copy in range(config.crops))
         ]
