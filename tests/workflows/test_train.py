@@ -194,3 +194,14 @@ def test_a_labeler_run_adapts_and_labels(data, tmp_path, wsis):
     assert (adapted["method"], adapted["box_only"]) == ("dino", True)
     assert adapted["labeller_key"] != shipped["labeller_key"]
     assert "use wsis label --weights" in wsis("predict", tmp_path / "run", data, "--out", tmp_path / "c.json")[2]
+
+
+def test_a_run_of_days_says_so_and_names_the_cpu_preset(data, tmp_path, monkeypatch, caplog):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("wsis_jax.workflows.estimate._update", lambda *_: 3600.0)
+    monkeypatch.setattr(Run, "save", stop)
+    with pytest.raises(KeyboardInterrupt):
+        train(tiny(f"cpu_preset={load_config('weak_grabcut').cpu_preset}"), tmp_path, data)
+    assert "will take days on this device; for a CPU, use --config weak_grabcut_cpu" in caplog.text
