@@ -26,7 +26,7 @@ PEER = "SAM 2.1 tiny in transformers"
 NETWORKS: dict[str, dict[str, Any]] = {
     "sam --size 1024": {"method": "sam", "size": 1024},
     "sam": {"method": "sam"},
-    "sam --size 512": {"method": "sam", "size": 512},
+    "sam --size 640": {"method": "sam", "size": 640},
     "dino": {"method": "dino"},
 }
 

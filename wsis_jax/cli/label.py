@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output_options(parser)
     parser.add_argument("--method", metavar="NAME", help=f"{methods}. Default: {DEFAULT_LABELLER}")
     parser.add_argument("--weights", metavar="RUN", help="a run of the labeler preset, or other SAM 2.1 weights")
-    sizes = "the network's input size; less is faster. sam: 1024 is the published size, 512 the fast one"
+    sizes = "the network's input size; less is faster. sam: 1024 is the published size, 640 the fast one"
     parser.add_argument("--size", type=positive_int, metavar="PX", help=sizes)
     parser.add_argument("--keep-masks", action="store_true", help="label only the boxes that have no mask")
     add_max_score(parser)

@@ -11,9 +11,8 @@ from wsis_jax.core.geometry import Window, box_intersection
 from wsis_jax.core.masks import IGNORE, Mask
 from wsis_jax.labeling.labeller import SoftMask
 
-REVISION = 1  # part of every cache key: raise it when this module's results change
+REVISION = 2  # part of every cache key: raise it when this module's results change
 _HALF = 128
-_BEHIND = 1 / 3  # of its hold, what the larger of two masks has: small things usually stand in front
 _MOST_LOST = 0.7  # of a mask. Two boxes that claim much the same pixels are of one object, or beyond telling apart
 
 
@@ -56,11 +55,10 @@ def _settle(small: Claim, large: Claim, small_region: np.ndarray, large_region: 
     if not count or count > _MOST_LOST * np.count_nonzero(large_region):
         return
     lead = large.strength[second].astype(np.int16) - small.strength[first]
-    lost, won = contested & (lead > small.hold), contested & (-lead >= _BEHIND * large.hold)
-    if np.count_nonzero(lost) > _MOST_LOST * np.count_nonzero(small_region):
-        lost, won = np.zeros_like(lost), contested
-    small_region[first] &= ~lost
-    large_region[second] &= ~won
+    lost = contested & (lead > small.hold)
+    if np.count_nonzero(lost) <= _MOST_LOST * np.count_nonzero(small_region):
+        small_region[first] &= ~lost
+        large_region[second] &= ~(contested & (-lead >= large.hold))
 
 
 def _to_mask(claim: Claim, foreground: Bool[np.ndarray, "h w"]) -> Mask:

@@ -6,9 +6,8 @@ from typing import Protocol, TypeVar
 import numpy as np
 from jaxtyping import Bool, Float
 
-from wsis_jax.core.geometry import Box, Boxes, Window
+from wsis_jax.core.geometry import Boxes, Window
 from wsis_jax.core.images import Rgb
-from wsis_jax.core.resize import sample_grid
 
 Prepared = TypeVar("Prepared")
 
@@ -27,10 +26,9 @@ class SoftMask:
 
     @classmethod
     def from_logits(
-        cls, window: Window, logits: Float[np.ndarray, "rows columns"], extent: Box, quality: float
+        cls, window: Window, logits: Float[np.ndarray, "h w"], quality: float, hold: float = 0
     ) -> "SoftMask":
-        """From a network's grid, whose cells fill `extent` of the image."""
-        return cls(window, 0.5 + 0.5 * np.tanh(sample_grid(logits, extent, window) / (2 * _SOFTENING)), quality)
+        return cls(window, 0.5 + 0.5 * np.tanh(logits / (2 * _SOFTENING)), quality, hold=hold)
 
 
 class Labeller(Protocol[Prepared]):

@@ -1,7 +1,6 @@
 """SAM 2.1 as a labeller. It was pretrained on masks, so what it labels is not box-only."""
 
 from collections import defaultdict
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from wsis_jax.core.cache import content_key
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.geometry import Box, Boxes, Window, pixel_window, widen
 from wsis_jax.core.images import Rgb
+from wsis_jax.core.resize import sample_grid
 from wsis_jax.labeling.labeller import SoftMask
 from wsis_jax.labeling.table import SAM_WEIGHTS
 from wsis_jax.models.devices import matmul_dtype, start_jax
@@ -65,7 +65,8 @@ class SamLabeller:
         return [answers[index] for index in range(len(boxes))]
 
     def segment(self, prepared: list[Answer], index: int) -> SoftMask:
-        return replace(SoftMask.from_logits(*prepared[index]), hold=_HOLD)
+        window, logits, extent, quality = prepared[index]
+        return SoftMask.from_logits(window, sample_grid(logits, extent, window), quality, _HOLD)
 
 
 def choose(candidates: Candidates) -> int:

@@ -20,5 +20,5 @@ def get_config() -> ConfigDict:
     config.cascade.rois.samples = 16
     config.test.update(proposals=(300, 32), detections=20)
     config.optimizer.learning_rate = 0.002
-    config.train.update(epochs=8.0)
+    config.train.update(epochs=4.0)
     return config
