@@ -15,7 +15,12 @@ from wsis_jax.core.instances import Instances
 from wsis_jax.core.masks import Mask
 from wsis_jax.evaluation.overlay import draw_overlay
 
-BOXES = {"cup": (171, 17, 410, 308), "saucer": (76, 66, 481, 390), "spoon": (325, 66, 426, 326)}
+BOXES = {
+    "cup": (171, 17, 410, 308),
+    "coffee": (204, 95, 371, 194),
+    "saucer": (76, 66, 481, 390),
+    "spoon": (325, 66, 426, 326),
+}
 
 if __name__ == "__main__":
     photo, boxes = read_image(sys.argv[1]), Instances.from_boxes(list(BOXES.values()), range(len(BOXES)))

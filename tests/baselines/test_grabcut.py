@@ -24,7 +24,10 @@ def test_a_barrier_is_a_range_and_not_a_sum():
 @pytest.mark.parametrize("side", [30, 300])
 def test_a_cross_leaves_its_corners(side):
     places = np.abs(np.mgrid[-1 : 1 : 2j * side, -1 : 1 : 2j * side])
-    cross, box = (places.min(axis=0) < 0.17) & (places.max(axis=0) < 0.5), Window(*[side // 2] * 2, *[side * 3 // 2] * 2)
+    cross, box = (
+        (places.min(axis=0) < 0.17) & (places.max(axis=0) < 0.5),
+        Window(*[side // 2] * 2, *[side * 3 // 2] * 2),
+    )
     image = np.where(cross[..., None], (200, 40, 40), (60, 120, 60)).astype(np.uint8)
     assert np.mean((grabcut(image, box).probability >= 0.5) == cross[box.slices]) > 0.97
 

@@ -73,3 +73,8 @@ def test_real_masks_are_those_of_the_coco_api(shared):
     for sample in read_dataset(shared / "data/coco"):
         expected = [api.annToMask(annotation) for annotation in api.imgToAnns[sample.id]]
         assert np.array_equal(dense(sample), np.reshape(expected, (-1, sample.height, sample.width)))
+
+
+def test_a_class_without_a_name_is_refused(tmp_path):
+    with pytest.raises(InputError, match="a class has no name"):
+        read_dataset(coco_file(tmp_path, [BOX], categories=[{"id": 1, "name": None}]))

@@ -17,7 +17,7 @@ from wsis_jax.formats.export import object_extras
 from wsis_jax.formats.locate import ImageFinder, folders_near, relative_name
 from wsis_jax.formats.shapes import bounds, draw_polygons, draw_rle, to_points
 from wsis_jax.formats.source import NO_BOX, Draw, Part, RawImage, RawObject, Request, Source, by_split, split_name
-from wsis_jax.formats.text import blaming, read_json, to_flag, to_number, to_size
+from wsis_jax.formats.text import blaming, read_json, to_flag, to_name, to_number, to_size
 
 Json = dict[str, Any]
 
@@ -85,7 +85,7 @@ def _refuse_repeats(ids: Sequence[Hashable], what: str) -> None:
 def _categories(records: list[Json]) -> dict[Hashable, Category]:
     _refuse_repeats([_key(record["id"]) for record in records], "categories")
     return {
-        _key(record["id"]): Category(str(record["name"]), record["id"], _without(record, ("id", "name")))
+        _key(record["id"]): Category(to_name(record["name"]), record["id"], _without(record, ("id", "name")))
         for record in records
     }
 

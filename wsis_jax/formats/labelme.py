@@ -17,7 +17,7 @@ from wsis_jax.formats.layout import json_format
 from wsis_jax.formats.locate import ImageFinder, folders_near, relative_name
 from wsis_jax.formats.shapes import bounds, ellipse, inside_image, join_groups, polygon_object, to_points
 from wsis_jax.formats.source import Part, RawImage, RawObject, Request, Source
-from wsis_jax.formats.text import blaming, files_in, read_json, to_size
+from wsis_jax.formats.text import blaming, files_in, read_json, to_name, to_size
 
 _WITHOUT_AREA = ("point", "points", "line", "linestrip")
 
@@ -57,7 +57,11 @@ def _embedded(data: dict[str, Any], name: str) -> Path | None:
 
 
 def _object(shape: dict[str, Any]) -> RawObject:
-    label, kind, points = str(shape["label"]).strip(), shape.get("shape_type") or "polygon", to_points(shape["points"])
+    label, kind, points = (
+        to_name(shape["label"]).strip(),
+        shape.get("shape_type") or "polygon",
+        to_points(shape["points"]),
+    )
     if kind == "rectangle":
         return RawObject(label, bounds(points))
     if kind == "circle":

@@ -75,6 +75,12 @@ def to_number(value: Any, name: str) -> float:
         raise ValueError(f"{name} is missing" if value is None else f"{name} is {value!r}, not a number") from None
 
 
+def to_name(value: Any) -> str:
+    if value is None or not str(value).strip():
+        raise ValueError("a class has no name")
+    return str(value)
+
+
 def to_flag(value: Any) -> bool:
     return str(value).strip().lower() in ("1", "1.0", "true", "yes")
 
