@@ -23,7 +23,7 @@ DEFAULT_SIZE = 896  # its attention windows fill this size exactly, where most s
 _SIZES = range(256, 2049, CELL)
 _MARGIN = 0.25  # of a box's sides: how far past it a mask may reach
 _STABLE = 0.98
-_HOLD = 0.24  # SAM's outlines are good, so only a pixel that is clearly another's is taken from them
+_HOLDS = {1024: 0.24}  # the published size is for the published masks, so only the clearest pixels are taken from them
 _WANTED_SIDE = 48  # of a box in the input's pixels. One with under half of it gets a tile, if the image has the detail
 _TILE_OVERLAP = 0.2
 
@@ -46,7 +46,7 @@ class SamLabeller:
         )
         if self.size not in _SIZES:
             raise InputError(f"--size {size}: sam takes a multiple of {CELL} from {_SIZES[0]} to {_SIZES[-1]}")
-        self.key = content_key(self.name, 1, self.weights.key(), self.size)
+        self.key = content_key(self.name, 2, self.weights.key(), self.size)
 
     @cached_property
     def model(self) -> Sam:
@@ -66,7 +66,7 @@ class SamLabeller:
 
     def segment(self, prepared: list[Answer], index: int) -> SoftMask:
         window, logits, extent, quality = prepared[index]
-        return SoftMask.from_logits(window, sample_grid(logits, extent, window), quality, _HOLD)
+        return SoftMask.from_logits(window, sample_grid(logits, extent, window), quality, _HOLDS.get(self.size, 0))
 
 
 def choose(candidates: Candidates) -> int:
