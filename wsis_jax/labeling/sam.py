@@ -24,7 +24,7 @@ _SIZES = range(256, 2049, CELL)
 _MARGIN = 0.25  # of a box's sides: how far past it a mask may reach
 _STABLE = 0.98
 _HOLDS = {1024: 0.24}  # the published size is for the published masks, so only the clearest pixels are taken from them
-_WANTED_SIDE = 48  # of a box in the input's pixels. One with under half of it gets a tile, if the image has the detail
+_WANTED_SIDE = 96  # of a box in the input's pixels. One with under half of it gets a tile, if the image has the detail
 _TILE_OVERLAP = 0.2
 
 
@@ -46,7 +46,7 @@ class SamLabeller:
         )
         if self.size not in _SIZES:
             raise InputError(f"--size {size}: sam takes a multiple of {CELL} from {_SIZES[0]} to {_SIZES[-1]}")
-        self.key = content_key(self.name, 2, self.weights.key(), self.size)
+        self.key = content_key(self.name, 3, self.weights.key(), self.size)
 
     @cached_property
     def model(self) -> Sam:
@@ -78,8 +78,10 @@ def choose(candidates: Candidates) -> int:
 
 def tile_for(box: Box, width: int, height: int, size: int) -> Window:
     """The whole image, unless scaling that down would leave little of the box. Then it is one tile of a pyramid."""
+    if max(width, height) < 2 * size:
+        return Window(0, 0, width, height)
     sides = box[2:] - box[:2]
-    least = max(size, np.sqrt(sides.prod()) * size / _WANTED_SIDE, 4 * sides.max())
+    least = max(size / 2, np.sqrt(sides.prod()) * size / _WANTED_SIDE, 4 * sides.max())
     cell = max(width, height) / 2 ** max(0, np.floor(np.log2(max(width, height) / least)))
     corner = (box[:2] + box[2:]) / 2 // cell * cell
     return pixel_window(widen(np.r_[corner, corner + cell], _TILE_OVERLAP), width, height)
