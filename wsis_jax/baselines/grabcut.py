@@ -91,7 +91,7 @@ def _features(crop: Crop, box: Window, settings: Settings) -> Points:
 def _prior(crop: Crop, settings: Settings) -> Plane:
     """The log odds of the object before any colour model."""
     box = crop.box
-    across, down = ((np.arange(0.5, size, dtype=np.float32) * 2 / size - 1) ** 2 for size in (box.width, box.height))
+    across, down = box.squared_offsets()
     prior = np.full(crop.shape, -_CERTAIN, np.float32)
     prior[box.slices] = settings.bias + settings.centre_weight * (0.67 - across - down[:, None])
     start = np.zeros(crop.shape, np.float32)

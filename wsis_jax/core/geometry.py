@@ -34,6 +34,10 @@ class Window(NamedTuple):
         """The rows and columns that it takes from a whole image."""
         return slice(self.y0, self.y1), slice(self.x0, self.x1)
 
+    def squared_offsets(self) -> list[np.ndarray]:
+        """For each column, and for each row: 0 at the middle, and 1 at the edges."""
+        return [(np.arange(0.5, size, dtype=np.float32) * 2 / size - 1) ** 2 for size in (self.width, self.height)]
+
     def relative_to(self, outer: "Window") -> "Window":
         return Window(self.x0 - outer.x0, self.y0 - outer.y0, self.x1 - outer.x0, self.y1 - outer.y0)
 

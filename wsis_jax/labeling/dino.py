@@ -85,7 +85,7 @@ class DinoLabeller:
 
 def _shape_prior(box: Window) -> np.ndarray:
     """A few pixels show the network little, so the smaller a box, the more its middle is taken for the object."""
-    across, down = ((np.arange(0.5, size, dtype=np.float32) * 2 / size - 1) ** 2 for size in (box.width, box.height))
+    across, down = box.squared_offsets()
     return (2.1 - across - down[:, None]) * (_PRIOR / box.area**0.5)
 
 

@@ -38,12 +38,8 @@ class Answer(NamedTuple):
 class SamLabeller:
     name, pretrained_on_masks = "sam", True
 
-    def __init__(self, weights: str | None = None, size: int | None = None, precision: str = "auto") -> None:
-        self.weights, self.size, self.precision = (
-            Pretrained(weights or SAM_WEIGHTS),
-            size or DEFAULT_SIZE,
-            precision,
-        )
+    def __init__(self, weights: str | None = None, size: int | None = None) -> None:
+        self.weights, self.size = Pretrained(weights or SAM_WEIGHTS), size or DEFAULT_SIZE
         if self.size not in _SIZES:
             raise InputError(f"--size {size}: sam takes a multiple of {CELL} from {_SIZES[0]} to {_SIZES[-1]}")
         self.key = content_key(self.name, 3, self.weights.key(), self.size)
@@ -51,7 +47,7 @@ class SamLabeller:
     @cached_property
     def model(self) -> Sam:
         start_jax()
-        return Sam(self.weights, self.size, matmul_dtype(self.precision))
+        return Sam(self.weights, self.size, matmul_dtype())
 
     def prepare(self, image: Rgb, boxes: Boxes) -> list[Answer]:
         groups, answers = defaultdict(list), dict[int, Answer]()

@@ -11,7 +11,7 @@ from flax import nnx
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float, UInt8
 
-from wsis_jax.models.layers import Dense, LayerNorm, attention, gelu, imagenet_normalise
+from wsis_jax.models.layers import Dense, LayerNorm, attention, gelu, imagenet_normalise, patches
 from wsis_jax.models.pretrained import Tensors
 
 CELL = 32  # pixels: the stride of the last stage, and the reach of every window of the first two
@@ -140,8 +140,7 @@ def _max_pool(x: Grid) -> Grid:
 
 
 def _group(x: Grid) -> Float[Array, "h/2 w/2 4*c"]:
-    rows, columns = x.shape[0] // 2, x.shape[1] // 2
-    return x.reshape(rows, 2, columns, -1).swapaxes(1, 2).reshape(rows, columns, -1)
+    return patches(x[None], 2)[0]
 
 
 def _to_windows(x: Grid, window: int, heads: int, fill: Array | float = 0.0) -> Float[Array, "windows heads t d"]:
