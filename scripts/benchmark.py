@@ -16,12 +16,15 @@ from typing import Any
 
 import numpy as np
 
-from scripts.peers import transformers_sam
+from scripts.peers import pydensecrf_labels, transformers_sam
 from wsis_jax import label_image, read_dataset
+from wsis_jax.baselines.crf import CrfSettings, DenseCrf
 from wsis_jax.core.geometry import Boxes
 from wsis_jax.core.images import Rgb
+from wsis_jax.core.resize import resize
 from wsis_jax.core.threads import core_count
 
+CLASSICAL = ("grabcut", "kmeans-mid", "kmeans-overlap", "kmeans-overlap-adaptive", "mbod", "rbd", "mcg")
 PEER = "SAM 2.1 tiny in transformers"
 NETWORKS: dict[str, dict[str, Any]] = {
     "sam --size 1024": {"method": "sam", "size": 1024},
@@ -40,11 +43,30 @@ def command_seconds(*words: str) -> float:
         return time.perf_counter() - start
 
 
-def grabcut(data: str, split: str) -> None:
-    label = ("wsis_jax", "label", data, "--split", split, "--method", "grabcut", "--out", "{cache}/masks.json")
-    command_seconds(*label, "--limit", "2")  # Numba compiles once after an install
-    ours, peer = command_seconds(*label), command_seconds("scripts.peers", data, split)
-    print(f"grabcut, whole command: {ours:.1f} s; cv2.grabCut: {peer:.1f} s; {peer / ours:.1f}x")
+def classical(data: str, split: str) -> None:
+    peer = command_seconds("scripts.peers", data, split)
+    print(f"cv2.grabCut, whole command: {peer:.1f} s")
+    for method in CLASSICAL:
+        label = ("wsis_jax", "label", data, "--split", split, "--method", method, "--out", "{cache}/masks.json")
+        if method != "mcg":  # Numba compiles once after an install; JAX's compiling is counted
+            command_seconds(*label, "--limit", "2")
+        ours = command_seconds(*label)
+        print(f"{method}: {ours:.1f} s, {peer / ours:.1f}x", flush=True)
+
+
+def crf(data: str, split: str, count: int) -> None:
+    """From an image and 21 blotchy unary terms to labels, on one core each."""
+    rng, seconds, agreement = np.random.default_rng(0), [], []
+    for sample in read_dataset(data, split=split, limit=count + 1):
+        image = sample.read_image()
+        logits = resize(rng.normal(0, 2, (8, 10, 21)).astype(np.float32), sample.width, sample.height)
+        start, ours = time.perf_counter(), DenseCrf(image).infer(logits).argmax(axis=-1)
+        middle, theirs = time.perf_counter(), pydensecrf_labels(image, logits, CrfSettings())
+        seconds.append((middle - start, time.perf_counter() - middle))
+        agreement.append(np.mean(ours == theirs))
+    mean, peer = np.mean(seconds[1:], axis=0)
+    print(f"DenseCRF: {mean:.3f} s an image; pydensecrf: {peer:.3f} s; {peer / mean:.1f}x", end="; ")
+    print(f"the same label on {np.mean(agreement):.4%} of pixels")
 
 
 def networks(data: str, split: str, count: int) -> None:
@@ -76,11 +98,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", metavar="DATA")
     parser.add_argument("--split", default="val")
-    parser.add_argument("--count", type=int, default=30, help="random images for the networks. Default: 30")
-    parser.add_argument("--only", choices=("grabcut", "networks"))
+    parser.add_argument("--count", type=int, default=30, help="images for the networks and the CRF. Default: 30")
+    parser.add_argument("--only", nargs="+", choices=("classical", "crf", "networks"))
     arguments = parser.parse_args()
     print(f"{core_count()} cores")
-    if arguments.only != "networks":
-        grabcut(arguments.data, arguments.split)
-    if arguments.only != "grabcut":
-        networks(arguments.data, arguments.split, arguments.count)
+    parts = {
+        "crf": partial(crf, count=arguments.count),
+        "classical": classical,
+        "networks": partial(networks, count=arguments.count),
+    }
+    for name in arguments.only or parts:
+        parts[name](arguments.data, arguments.split)

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
+from wsis_jax.baselines.crf import CrfSettings
 from wsis_jax.core.dataset import Sample
 from wsis_jax.core.geometry import Box, Boxes, pixel_window, widen
 from wsis_jax.core.images import Rgb
@@ -44,6 +45,17 @@ def transformers_sam() -> Callable[[Rgb, Boxes], np.ndarray]:
         return processor.post_process_masks(logits, inputs["original_sizes"])[0][:, 0].numpy()
 
     return label
+
+
+def pydensecrf_labels(image: Rgb, logits: np.ndarray, settings: CrfSettings) -> np.ndarray:
+    from pydensecrf.densecrf import DenseCRF2D
+
+    height, width, labels = logits.shape
+    crf = DenseCRF2D(width, height, labels)
+    crf.setUnaryEnergy(np.ascontiguousarray(-logits.reshape(-1, labels).T))
+    crf.addPairwiseGaussian(settings.smooth_sigma, settings.smooth_weight)
+    crf.addPairwiseBilateral(settings.place_sigma, settings.colour_sigma, image.copy(), settings.colour_weight)
+    return np.asarray(crf.inference(settings.steps)).argmax(axis=0).reshape(height, width)
 
 
 def _count_pixels(sample: Sample) -> int:

@@ -10,15 +10,18 @@ from numba import njit
 from wsis_jax.baselines.crop import Plane
 
 
-def barrier_distance(colours: Float[np.ndarray, "h w 3"], start: Plane, scans: int = 4) -> Plane:
+def barrier_distance(colours: Float[np.ndarray, "h w c"], start: Plane, scans: int = 4) -> Plane:
     """For each pixel, the least of `start` at a path's far end plus the path's barrier, summed over the channels."""
     low, high, distance = colours.copy(), colours.copy(), start.copy()
-    _scan(colours, low, high, start.copy(), distance, scans)
+    # A tuple's length is known when it compiles, so the loops over the channels unroll.
+    _scan(colours, tuple(range(colours.shape[2])), low, high, start.copy(), distance, scans)
     return distance
 
 
 @njit(nogil=True, cache=True, fastmath=True)
-def _scan(colours: np.ndarray, low: np.ndarray, high: np.ndarray, start: Plane, distance: Plane, scans: int) -> None:
+def _scan(
+    colours: np.ndarray, channels: tuple, low: np.ndarray, high: np.ndarray, start: Plane, distance: Plane, scans: int
+) -> None:
     """Offer each pixel the paths of the two neighbours already passed, from each corner in turn."""
     height, width = distance.shape
     for scan in range(scans):
@@ -29,10 +32,10 @@ def _scan(colours: np.ndarray, low: np.ndarray, high: np.ndarray, start: Plane, 
                     if not (0 <= v < height and 0 <= u < width) or distance[v, u] >= distance[y, x]:
                         continue
                     offer = start[v, u]
-                    for c in range(3):
+                    for c in range(len(channels)):
                         offer += max(high[v, u, c], colours[y, x, c]) - min(low[v, u, c], colours[y, x, c])
                     if offer < distance[y, x]:
                         distance[y, x], start[y, x] = offer, start[v, u]
-                        for c in range(3):
+                        for c in range(len(channels)):
                             high[y, x, c] = max(high[v, u, c], colours[y, x, c])
                             low[y, x, c] = min(low[v, u, c], colours[y, x, c])

@@ -8,7 +8,7 @@ from jaxtyping import Float, UInt8
 
 from wsis_jax.core.geometry import Window
 from wsis_jax.core.images import Rgb
-from wsis_jax.core.resize import resize
+from wsis_jax.core.resize import resize, sample_grid
 
 Plane = Float[np.ndarray, "h w"]
 
@@ -17,6 +17,7 @@ Plane = Float[np.ndarray, "h w"]
 class Crop:
     source: Window  # in the image
     box: Window  # in the crop
+    rgb: Rgb
     lab: UInt8[np.ndarray, "h w 3"]  # as OpenCV scales it: L from 0 to 255, and 128 added to a and b
 
     @classmethod
@@ -29,7 +30,7 @@ class Crop:
         y0, y1, top, bottom = _span(box.y0, box.y1, image.shape[0], height, ring)
         pixels = resize(image[y0:y1, x0:x1], left + width + right, top + height + bottom)
         inner = Window(left, top, left + width, top + height)
-        return cls(Window(x0, y0, x1, y1), inner, cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab))
+        return cls(Window(x0, y0, x1, y1), inner, pixels, cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -46,9 +47,16 @@ class Crop:
         columns, rows = np.arange(0.5, width, dtype=np.float32), np.arange(0.5, height, dtype=np.float32)
         return source.x0 + columns * (source.width / width), source.y0 + rows * (source.height / height)
 
-    def take(self, plane: np.ndarray) -> np.ndarray:
-        """The same view of another map of the whole image, such as its boundaries."""
-        return resize(plane[self.source.slices], self.shape[1], self.shape[0])
+    def take(self, plane: Plane, extent: Window) -> Plane:
+        """The same view of a map that covers `extent` of the image, such as its boundaries."""
+        scale = np.tile((self.shape[1] / self.source.width, self.shape[0] / self.source.height), 2)
+        placed = np.array(extent.relative_to(self.source)) * scale
+        sides = np.rint(placed[2:] - placed[:2]).astype(int).clip(1, plane.shape[::-1])
+        return sample_grid(resize(plane, *sides.tolist()), placed, Window(0, 0, self.shape[1], self.shape[0]))
+
+    def over_box(self, plane: Plane, box: Window) -> Plane:
+        """The box's part of a map of the crop, at the size that `box` has in the image."""
+        return resize(np.asarray(plane[self.box.slices], np.float32), box.width, box.height)
 
 
 def _span(start: int, stop: int, limit: int, cells: int, ring: int) -> tuple[int, int, int, int]:

@@ -1,4 +1,4 @@
-"""GrabCut (Rother et al. 2004): colour models and a graph cut, in turn.
+"""GrabCut (Rother et al. 2004): colour models and a graph cut, in turn. Its variants replace one of its parts.
 
 The cut is found on a small crop and then redrawn in a band at a finer scale. Plain GrabCut often shrinks to nothing,
 so a prior favours what is central and hard to reach from outside, and is raised until the mask spans its box.
@@ -10,35 +10,28 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from jaxtyping import Bool, Float
 
+from wsis_jax.baselines.appearance import Appearance, Gain, Values, mixtures
 from wsis_jax.baselines.barrier import barrier_distance
 from wsis_jax.baselines.crop import Crop, Plane
-from wsis_jax.baselines.maxflow import LINKS, GridCut
-from wsis_jax.baselines.mixture import Mixture, Points
+from wsis_jax.baselines.mixture import Points
+from wsis_jax.baselines.smoothing import CERTAIN, Region, Smoothing, Solve, graph_cut
 from wsis_jax.core.geometry import Window
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.resize import resize
-
-Pairwise = Callable[[Crop], Float[np.ndarray, "4 h w"]]  # from 0 to 1: how much each of LINKS resists being cut
-Region = Bool[np.ndarray, "h w"]
-
-_UNIT = 256  # integer capacity for one nat
-_CERTAIN = 1e4  # nats
 
 
 @dataclass(frozen=True)
 class Settings:
     side: int = 56  # of the box in the coarse crop
-    fine_side: int = 200
+    fine_side: int = 200  # 0 leaves the outline as it is there
     margin: float = 0.25
-    components: int = 6
     iterations: int = 3
     restarts: int = 3  # they sample the colours differently, and vote
     lightness_step: float = 5.0  # the least differences that matter to a colour model
     chroma_step: float = 1.2
     position_step: float = 0.8  # as a share of the box's side
-    smoothness: float = 5.0
+    colour_weight: float = 1.0
     colour_limit: float = 5.0  # the most that one pixel's colour counts, in nats
     bias: float = 0.4
     centre_weight: float = 1.5
@@ -53,28 +46,26 @@ class Cut(NamedTuple):
     forced: float  # how far the prior had to be raised, in nats
 
 
-def colour_contrast(crop: Crop) -> Float[np.ndarray, "4 h w"]:
-    """GrabCut's own pairwise term (Rother et al. 2004, eq. 11)."""
-    lab, (height, width) = crop.lab.astype(np.float32), crop.shape
-    framed = cv2.copyMakeBorder(lab, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
-    steps = np.stack([framed[1 + dy : 1 + dy + height, 1 + dx : 1 + dx + width] - lab for dy, dx in LINKS])
-    squared = np.square(steps) @ np.array([0.5, 2, 2], np.float32)
-    return np.exp(squared / (-2 * squared.mean() - 1e-6))
-
-
-def grabcut(image: Rgb, box: Window, pairwise: Pairwise = colour_contrast, settings: Settings | None = None) -> Cut:
+def grabcut(
+    image: Rgb,
+    box: Window,
+    settings: Settings | None = None,
+    smoothing: Smoothing = graph_cut,
+    appearance: Appearance = mixtures,
+) -> Cut:
     settings = settings or Settings()
     crop = Crop.around(image, box, settings.side, settings.margin)
     points, prior = _features(crop, box, settings), _prior(crop, settings)
-    cut = GridCut(_capacities(pairwise(crop), settings.smoothness))
+    fit, solve = appearance(points), smoothing(crop)
     phases = (np.arange(settings.restarts) + 0.5) / settings.restarts
-    regions, forced = zip(*(_iterate(crop, points, prior, cut, settings, phase) for phase in phases), strict=True)
+    runs = (_iterate(crop, points, prior, fit, solve, settings, phase) for phase in phases)
+    regions, forced = zip(*runs, strict=True)
     votes = np.asarray(np.mean(regions, axis=0, dtype=np.float32))
     agreed = votes >= 0.5
     stability = np.mean([(region & agreed).sum() / max((region | agreed).sum(), 1) for region in regions])
     votes = votes[crop.box.slices]
-    if box.area > 2 * crop.box.area and 0 < agreed.mean() < 1:
-        votes = _refine(image, box, votes, _fit(points, agreed.astype(np.float32), settings), pairwise, settings)
+    if settings.fine_side and box.area > 2 * crop.box.area and 0 < agreed.mean() < 1:
+        votes = _refine(image, box, votes, fit(agreed.astype(np.float32).ravel(), 0.5), smoothing, settings)
     return Cut(resize(votes, box.width, box.height), float(stability), float(np.mean(forced)))
 
 
@@ -92,10 +83,10 @@ def _prior(crop: Crop, settings: Settings) -> Plane:
     """The log odds of the object before any colour model."""
     box = crop.box
     across, down = box.squared_offsets()
-    prior = np.full(crop.shape, -_CERTAIN, np.float32)
+    prior = np.full(crop.shape, -CERTAIN, np.float32)
     prior[box.slices] = settings.bias + settings.centre_weight * (0.67 - across - down[:, None])
     start = np.zeros(crop.shape, np.float32)
-    start[box.slices] = _CERTAIN
+    start[box.slices] = CERTAIN
     if start.all():  # the box is the whole image
         start[[0, -1]] = start[:, [0, -1]] = 0
     barrier = barrier_distance(crop.lab * np.array([0.5, 1, 1], np.float32), start)[box.slices]
@@ -103,28 +94,24 @@ def _prior(crop: Crop, settings: Settings) -> Plane:
     return prior
 
 
-def _capacities(resistance: Float[np.ndarray, "4 h w"], smoothness: float) -> np.ndarray:
-    lengths = np.hypot(*np.array(LINKS, np.float32).T)[:, None, None]
-    return (resistance * (_UNIT * smoothness / lengths)).astype(np.int32)
-
-
-def _fit(points: Points, inside: Plane, settings: Settings, phase: float = 0.5) -> tuple[Mixture, Mixture]:
-    first, second = (Mixture.fit(points, w.ravel(), settings.components, phase) for w in (inside, 1 - inside))
-    return first, second
-
-
-def _colour_gain(points: Points, models: tuple[Mixture, Mixture], settings: Settings) -> np.ndarray:
-    return (models[1].cost(points) - models[0].cost(points)).clip(-settings.colour_limit, settings.colour_limit)
+def _colour_gain(points: Points, gain: Gain, settings: Settings) -> Values:
+    return settings.colour_weight * gain(points).clip(-settings.colour_limit, settings.colour_limit)
 
 
 def _iterate(
-    crop: Crop, points: Points, prior: Plane, cut: GridCut, settings: Settings, phase: float
+    crop: Crop,
+    points: Points,
+    prior: Plane,
+    fit: Callable[[Values, float], Gain],
+    solve: Solve,
+    settings: Settings,
+    phase: float,
 ) -> tuple[Region, float]:
     inside, forced = 0.5 + 0.5 * np.tanh(prior), 0.0
     for _ in range(settings.iterations):
-        gain = prior + _colour_gain(points, _fit(points, inside, settings, phase), settings).reshape(crop.shape)
-        for forced in (0, 0.4, 0.8, 1.3, 2, 3, 5, _CERTAIN / 2):
-            region = cut.solve(((gain + forced) * _UNIT).astype(np.int32))
+        gain = prior + _colour_gain(points, fit(inside.ravel(), phase), settings).reshape(crop.shape)
+        for forced in (0, 0.4, 0.8, 1.3, 2, 3, 5, CERTAIN / 2):
+            region = solve(gain + forced)
             if _fills(region[crop.box.slices], settings):
                 break
         inside = region.astype(np.float32)
@@ -136,17 +123,15 @@ def _fills(region: Region, settings: Settings) -> bool:
     return region.mean() >= settings.least_share and min(spans) >= settings.least_span
 
 
-def _refine(
-    image: Rgb, box: Window, votes: Plane, models: tuple[Mixture, Mixture], pairwise: Pairwise, settings: Settings
-) -> Plane:
+def _refine(image: Rgb, box: Window, votes: Plane, looks: Gain, smoothing: Smoothing, settings: Settings) -> Plane:
     """Redraw the outline within a coarse pixel or two of where it is."""
     crop = Crop.around(image, box, settings.fine_side, 0)
     coarse = np.zeros(crop.shape, np.float32)
     coarse[crop.box.slices] = resize(cv2.blur(votes, (3, 3)), crop.box.width, crop.box.height)
     band = (coarse > 0.1) & (coarse < 0.9)
-    gain = np.where(coarse > 0.5, np.float32(_CERTAIN), np.float32(-_CERTAIN))
-    colour = _colour_gain(np.ascontiguousarray(_features(crop, box, settings)[:, band.ravel()]), models, settings)
-    gain[band] = 0.5 * colour + 8 * (coarse[band] - 0.5)
-    region = GridCut(_capacities(pairwise(crop), settings.smoothness)).solve((gain * _UNIT).astype(np.int32))
+    gain = np.where(coarse > 0.5, np.float32(CERTAIN), np.float32(-CERTAIN))
+    if band.any():
+        colour = _colour_gain(np.ascontiguousarray(_features(crop, box, settings)[:, band.ravel()]), looks, settings)
+        gain[band] = 0.5 * colour + 8 * (coarse[band] - 0.5)
     # The cut decides the side of one half; the votes say how sure that is, for boxes that overlap.
-    return (0.6 * region + 0.4 * coarse).astype(np.float32)[crop.box.slices]
+    return (0.6 * smoothing(crop)(gain) + 0.4 * coarse).astype(np.float32)[crop.box.slices]

@@ -22,6 +22,7 @@ COMMANDS = {
     "evaluate": "score masks against a dataset's true ones",
     "report": "write one HTML page for reviewing masks",
     "check": "count a dataset's contents and list its problems",
+    "reproduce": "measure the papers' tables again, training included",
     "cache": "show or clear cached masks, records and features",
 }
 

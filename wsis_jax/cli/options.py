@@ -32,11 +32,12 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("predictions", type=Path, metavar="PREDICTIONS", help="masks in any format, or COCO results")
     parser.add_argument("--ap", choices=get_args(ApRule), default="area", help="how AP is averaged. Default: area")
     parser.add_argument("--void", choices=get_args(VoidRule), default="ignored", help="void pixels. Default: ignored")
+    parser.add_argument("--crf", action="store_true", help="take mIoU after a DenseCRF on each image's class map")
     add_data_options(parser)
 
 
 def protocol(arguments: argparse.Namespace) -> Protocol:
-    return Protocol(arguments.ap, arguments.void)
+    return Protocol(arguments.ap, arguments.void, miou_crf=arguments.crf)
 
 
 def add_max_score(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,6 @@ from pathlib import Path
 from wsis_jax.cli.options import add_data_options, positive_int
 from wsis_jax.configs.load import PRESETS, load_config, override
 from wsis_jax.core.errors import InputError
-from wsis_jax.evaluation.tables import format_summary
 
 DEFAULT_PRESET = "weak_grabcut_cpu"
 
@@ -49,4 +48,6 @@ def run(arguments: argparse.Namespace) -> None:
         from wsis_jax.workflows.train import train
 
         metrics = train(config, workdir, method=arguments.method, masks=arguments.masks, **data)
-    print(format_summary(metrics, whole_confusion=False))
+    from wsis_jax.workflows.validate import format_metrics
+
+    print(format_metrics(metrics))

@@ -14,12 +14,17 @@ def base_config() -> ConfigDict:
                 "default": "",  # what to train on without --data: "pascal" downloads it, "scenes" generates it
                 "held_aside": 0.1,  # the share of the images that validates a dataset with no validation split
                 "method": "grabcut",  # the labeller; "given" trains on the dataset's own masks
+                "weights": "",  # these four are options of the labeller, as in wsis label
+                "crf": False,
+                "voters": (),
+                "agree": 0,
                 "keep_masks": False,  # use the masks that the dataset has, and label only its other boxes
             },
             "backbone": {
                 "name": "dinov2",
                 "weights": "facebook/dinov2-small",  # a Hugging Face name or a folder; "" if not pretrained
                 "frozen": True,  # as a whole, so that its features are computed once and cached
+                "mirror_features": False,  # a flipped view takes the image's own features, mirrored: half the cost
                 "frozen_layers": 0,  # otherwise, how many of its first layers do not train
                 "layers": (),  # the DINOv2 blocks to read, counted from 1; none means the last
             },
@@ -47,5 +52,19 @@ def base_config() -> ConfigDict:
                 "checkpoint_minutes": 5.0,  # whichever comes first
                 "keep_checkpoints": 2,
             },
+        }
+    )
+
+
+def whole_image_view() -> ConfigDict:
+    """How a network that sees whole images is shown them."""
+    return ConfigDict(
+        {
+            "canvases": ((800, 608), (608, 800), (1008, 608), (608, 1008)),  # width and height; each compiles once
+            "stretch": False,  # to fill the canvas of the nearest shape; otherwise the next two decide the size
+            "short_side": 600,
+            "long_side": 1000,
+            "flip": True,
+            "zoom": (1.0, 1.0),  # the range of the scale jitter, for a backbone that is not frozen
         }
     )

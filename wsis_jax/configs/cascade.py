@@ -2,20 +2,13 @@
 
 from ml_collections import ConfigDict
 
-from wsis_jax.configs.base import base_config
+from wsis_jax.configs.base import base_config, whole_image_view
 
 
 def cascade_config() -> ConfigDict:
     config = base_config()
     config.task = "cascade"
-    config.view = ConfigDict(
-        {
-            "short_side": 600,
-            "long_side": 1000,
-            "canvases": ((800, 608), (608, 800), (1008, 608), (608, 1008)),  # width and height; each compiles once
-            "flip": True,
-        }
-    )
+    config.view = whole_image_view()
     config.cascade = ConfigDict(
         {
             "stages": 5,  # or 3

@@ -65,7 +65,7 @@ def _parse(name: str, text: str, current: Any) -> Any:
     if isinstance(current, str):
         return text
     try:
-        value = ast.literal_eval(text.capitalize())
+        value = ast.literal_eval(text[:1].upper() + text[1:])
     except (ValueError, SyntaxError):
         value = None
     kinds = {float: (float, int), tuple: (tuple, list)}.get(type(current), (type(current),))

@@ -101,6 +101,10 @@ class Dataset:
     def without_masks(self) -> "Dataset":
         return replace(self, samples=tuple(replace(sample, read_segmentation=None) for sample in self))
 
+    def without_confidence(self) -> "Dataset":
+        samples = (replace(sample, instances=replace(sample.instances, confidence=None)) for sample in self)
+        return replace(self, samples=tuple(samples))
+
     def with_ids_of(self, categories: Iterable[Category]) -> "Dataset":
         """With the ids that other categories of the same names have. If there are any, the rest lose theirs."""
         ids = {category.name: category.id for category in categories}

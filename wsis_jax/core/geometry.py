@@ -1,5 +1,6 @@
 """Boxes in NumPy. A box is continuous xyxy: pixel (x, y) covers [x, x + 1] by [y, y + 1], so there is no "+1"."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,11 @@ class Window(NamedTuple):
     y0: int
     x1: int
     y1: int
+
+    @classmethod
+    def around(cls, windows: Iterable["Window"]) -> "Window":
+        x0, y0, x1, y1 = zip(*windows, strict=True)
+        return cls(min(x0), min(y0), max(x1), max(y1))
 
     @property
     def width(self) -> int:

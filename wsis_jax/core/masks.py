@@ -47,6 +47,15 @@ class Mask:
     def area(self) -> int:
         return int(np.count_nonzero(self.foreground))
 
+    def ignored(self) -> "Mask":
+        return Mask.tight(self.pixels == IGNORE, self.x0, self.y0)
+
+    def with_ignored(self, region: "Mask") -> "Mask":
+        if not (windows := [mask.window for mask in (self, region) if mask.pixels.size]):
+            return self
+        window = Window.around(windows)
+        return Mask(np.where(region.crop(window), np.uint8(IGNORE), self.crop(window)), window.x0, window.y0)
+
     def crop(self, window: Window) -> UInt8[np.ndarray, "height width"]:
         """The pixels under any window of the image."""
         result = np.zeros((window.height, window.width), np.uint8)

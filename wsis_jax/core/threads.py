@@ -1,10 +1,11 @@
 """Running NumPy, OpenCV and Numba work on all cores. Threads only: process pools do not mix with JAX."""
 
+import functools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -29,3 +30,13 @@ def thread_map(function: Callable[[T], R], items: Iterable[T], ahead: int | None
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_background(function: Callable[..., R], *arguments: Any) -> Future[R]:
+    """Start work that several of `thread_map`'s tasks will wait for, on threads of its own."""
+    return _background().submit(function, *arguments)
+
+
+@functools.cache
+def _background() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(core_count())

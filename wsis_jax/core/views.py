@@ -33,6 +33,21 @@ class View:
         size = (max(1, round(width * scales[canvas])), max(1, round(height * scales[canvas])))
         return cls(Window(0, 0, width, height), size, canvas)
 
+    @classmethod
+    def stretched(cls, image: Size, canvases: Sequence[Sequence[int]]) -> "View":
+        """A whole image that fills the canvas nearest to its own shape."""
+        width, height = min(canvases, key=lambda size: abs(np.log(size[0] * image[1] / (size[1] * image[0]))))
+        return cls(Window(0, 0, *image), (width, height), (width, height))
+
+    def zoomed(self, factor: float, place: np.ndarray) -> "View":
+        """Smaller on its canvas, or a part of its window at the same size. `place` is from 0 to 1 along each axis."""
+        if factor <= 1:
+            return replace(self, size=(max(1, round(self.size[0] * factor)), max(1, round(self.size[1] * factor))))
+        whole = np.array((self.window.width, self.window.height))
+        sides = np.ceil(whole / factor).astype(int)
+        corner = self.window[:2] + np.rint((whole - sides) * place).astype(int)
+        return replace(self, window=Window(*corner.tolist(), *(corner + sides).tolist()))
+
     def mirrored(self) -> "View":
         return replace(self, flip=not self.flip)
 

@@ -12,7 +12,7 @@ from wsis_jax.core.progress import progress
 from wsis_jax.core.threads import thread_map
 from wsis_jax.evaluation.alignment import Alignment, ImagePair, single_objects
 from wsis_jax.evaluation.overlaps import Overlaps, box_overlaps, concatenate, mask_overlaps
-from wsis_jax.evaluation.protocol import VoidRule
+from wsis_jax.evaluation.protocol import Protocol
 from wsis_jax.evaluation.semantic import Confusion, Runs, predicted_map, true_map
 
 
@@ -25,13 +25,13 @@ class Comparison:
     confusion: Confusion | None = None  # in pixels, with the background first
 
 
-def compare(alignment: Alignment, void: VoidRule) -> Comparison:
+def compare(alignment: Alignment, protocol: Protocol) -> Comparison:
     pairs = alignment.pairs
     if not _has_masks(alignment):
         return Comparison(concatenate([_compare_boxes(index, pair) for index, pair in enumerate(pairs)]))
     boxes, masks = [], []
     confusion = np.zeros((len(alignment.class_names) + 1,) * 2, np.int64)
-    results = thread_map(partial(_compare_image, void=void), enumerate(pairs))
+    results = thread_map(partial(_compare_image, protocol=protocol), enumerate(pairs))
     for image_boxes, image_masks, runs in progress(results, "scoring", len(pairs)):
         boxes.append(image_boxes)
         masks.append(image_masks)
@@ -56,13 +56,18 @@ def _compare_boxes(index: int, pair: ImagePair, segmentation: Segmentation | Non
     return box_overlaps(index, found, pair.true.instances, _true_areas(pair.true, segmentation))
 
 
-def _compare_image(numbered: tuple[int, ImagePair], void: VoidRule) -> tuple[Overlaps, Overlaps, Runs]:
+def _compare_image(numbered: tuple[int, ImagePair], protocol: Protocol) -> tuple[Overlaps, Overlaps, Runs]:
     index, pair = numbered
     true, found = map(_segmentation, pair)
     boxes = _compare_boxes(index, pair, true)
     singles = [mask for mask, crowd in zip(found.masks, pair.found.instances.crowd, strict=True) if not crowd]
-    masks = mask_overlaps(boxes, singles, true.masks, true.void if void == "ignored" else None)
-    return boxes, masks, Runs.between(true_map(pair.true, true, void), predicted_map(pair.found, found.masks))
+    masks = mask_overlaps(boxes, singles, true.masks, true.void if protocol.void == "ignored" else None)
+    classes = predicted_map(pair.found, found.masks, protocol.miou_min_confidence)
+    if protocol.miou_crf:
+        from wsis_jax.baselines.crf import refine_map  # Numba is slow to load
+
+        classes = refine_map(pair.true.read_image(), classes)
+    return boxes, masks, Runs.between(true_map(pair.true, true, protocol.void), classes)
 
 
 def _segmentation(sample: Sample) -> Segmentation:

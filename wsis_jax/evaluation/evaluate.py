@@ -16,7 +16,7 @@ from wsis_jax.evaluation.comparison import Comparison, compare
 from wsis_jax.evaluation.labels import follows_boxes, own_ious, spearman
 from wsis_jax.evaluation.overlaps import Overlaps
 from wsis_jax.evaluation.precision import Curve, voc_curves
-from wsis_jax.evaluation.protocol import DEFAULT_PROTOCOL, MIN_SEMANTIC_CONFIDENCE, THRESHOLDS, Protocol
+from wsis_jax.evaluation.protocol import DEFAULT_PROTOCOL, THRESHOLDS, Protocol
 from wsis_jax.evaluation.semantic import class_ious
 from wsis_jax.evaluation.tables import format_summary
 
@@ -24,7 +24,7 @@ ByClass = Float[np.ndarray, " classes"]  # fractions, NaN where a class has no s
 
 
 def evaluate(truth: Dataset, predictions: Dataset, protocol: Protocol = DEFAULT_PROTOCOL) -> "Evaluation":
-    """Score predictions, which must cover every true image. No image file is opened."""
+    """Score predictions, which must cover every true image. Only `protocol.miou_crf` opens image files."""
     if not len(truth):
         raise InputError(f"{truth.source or 'the truth'}: there are no images to score")
     alignment = align(truth, predictions)
@@ -44,7 +44,7 @@ class Evaluation:
 
     @classmethod
     def of(cls, alignment: Alignment, protocol: Protocol = DEFAULT_PROTOCOL) -> "Evaluation":
-        return cls(alignment, compare(alignment, protocol.void), protocol)
+        return cls(alignment, compare(alignment, protocol), protocol)
 
     def summary(self) -> dict[str, Any]:
         """Every figure as JSON values: in percent (but `spearman`), and None where the data cannot support it."""
@@ -176,7 +176,7 @@ class Evaluation:
 
     def _min_confidence(self) -> float | None:
         detected = any(pair.found.instances.confidence is not None for pair in self.alignment.pairs)
-        return MIN_SEMANTIC_CONFIDENCE if detected else None
+        return self.protocol.miou_min_confidence if detected else None
 
 
 def _rounded(value: float, digits: int) -> float | None:

@@ -9,7 +9,7 @@ from jaxtyping import Float, Int
 from wsis_jax.core.dataset import Sample, Segmentation
 from wsis_jax.core.geometry import box_area, pixel_window
 from wsis_jax.core.masks import Mask
-from wsis_jax.evaluation.protocol import MIN_SEMANTIC_CONFIDENCE, VoidRule
+from wsis_jax.evaluation.protocol import VoidRule
 
 ClassMap = Int[np.ndarray, "h w"]
 Confusion = Int[np.ndarray, "true predicted"]
@@ -36,11 +36,11 @@ class Runs(NamedTuple):
         np.add.at(confusion.reshape(-1), self.true.astype(int) * len(confusion) + self.predicted, self.length)
 
 
-def predicted_map(sample: Sample, masks: Sequence[Mask | None]) -> ClassMap:
+def predicted_map(sample: Sample, masks: Sequence[Mask | None], min_confidence: float) -> ClassMap:
     instances = sample.instances
     shown = ~instances.crowd
     if instances.confidence is not None:
-        shown &= instances.confidence >= MIN_SEMANTIC_CONFIDENCE
+        shown &= instances.confidence >= min_confidence
     return _paint(_blank(sample), masks, instances.class_id + 1, shown)
 
 

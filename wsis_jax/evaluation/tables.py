@@ -81,6 +81,7 @@ def _protocol_note(summary: Summary) -> str:
         floor = protocol["miou_min_confidence"]
         parts.append("void pixels are left out" if protocol["void"] == "ignored" else "void pixels are background")
         parts.append("mIoU counts the background and " + (f"detections from {floor}" if floor else "every mask"))
+        parts += ["a DenseCRF refines its class maps"] * protocol["miou_crf"]
     return f"Protocol: {'; '.join(parts)}."
 
 

@@ -22,7 +22,7 @@ from wsis_jax.formats.text import blaming, read_json, to_flag, to_name, to_numbe
 Json = dict[str, Any]
 
 _IMAGE_FIELDS = ("id", "file_name", "width", "height", "split", "image_folder")
-_OBJECT_FIELDS = frozenset(("image_id", "category_id", "bbox", "segmentation", "iscrowd", "score"))
+_OBJECT_FIELDS = frozenset(("image_id", "category_id", "bbox", "segmentation", "iscrowd", "score", "ignore_region"))
 
 
 def open_source(part: Part, request: Request) -> Source:
@@ -152,7 +152,9 @@ def _object(record: Json, categories: Mapping[Hashable, Category]) -> RawObject:
     score = None if record.get("score") is None else to_number(record["score"], "a score")
     if score is not None and not math.isfinite(score):
         raise ValueError(f"a score is {score}")
-    return RawObject(label, _box(record), _draw(record), crowd, score, _without(record, _OBJECT_FIELDS))
+    return RawObject(
+        label, _box(record), _with_ignored(_draw(record), record), crowd, score, _without(record, _OBJECT_FIELDS)
+    )
 
 
 def _is_brush_mask(record: Json) -> bool:
@@ -175,6 +177,13 @@ def _draw(record: Json) -> Draw | None:
     if not isinstance(shape, list):
         raise ValueError(f"a segmentation is {shape!r:.40}, which is neither polygons nor RLE")
     return partial(draw_polygons, polygons) if (polygons := _polygons(shape)) else None
+
+
+def _with_ignored(draw: Draw | None, record: Json) -> Draw | None:
+    """`ignore_region` is this project's own field: the pixels that a labeller left undecided."""
+    if not draw or not record.get("ignore_region"):
+        return draw
+    return lambda width, height: draw(width, height).with_ignored(draw_rle(record["ignore_region"], width, height))
 
 
 def _box(record: Json) -> Sequence[float]:

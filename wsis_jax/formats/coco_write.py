@@ -68,6 +68,8 @@ def _annotations(dataset: Dataset, outline: Outline) -> Iterator[Json]:
             record = {"id": next(ids), "image_id": image_id, "category_id": classes[instances.class_id[index]]}
             record |= {"bbox": boxes[index], "area": areas[index] if mask is None else mask.area, "iscrowd": crowd}
             record |= {"score": scores[index]} if instances.is_scored else {}
+            if mask and (ignored := mask.ignored()).pixels.size:
+                record["ignore_region"] = rle.encode(ignored, sample.height, sample.width)
             yield {**extra, **record, "segmentation": _segmentation(mask, sample, rle.encode if crowd else outline)}
 
 

@@ -60,6 +60,8 @@ def _joined_splits(below: list[tuple[Path, list[Part]]]) -> list[list[Part]]:
 def _datasets_at(folder: Path) -> Iterator[list[Part]]:
     if (folder / "img").is_dir() and ((folder / "inst").is_dir() or (folder / "train_noval.txt").exists()):
         yield [Part("sbd", folder)]
+    if (folder / "groundTruth").is_dir() and (folder / "images").is_dir():
+        yield [Part("bsds", folder)]
     inner = [child for child in sorted(folder.iterdir()) if child.name.lower() == "annotations" and child.is_dir()]
     for place in (folder, *inner):
         yield from _xml_datasets(place)

@@ -44,12 +44,19 @@ SBD = Archive(
 
 def thesis_datasets(need_masks: bool, limit: int | None = None) -> tuple[Dataset, Dataset]:
     """The 5,623 images of VOC 2012 Main/train that SBD has, with VOC's boxes, and the 1,449 of Segmentation/val."""
+    return _in_sbd("Main/train", need_masks, limit), read_dataset(fetch(VOC), split="Segmentation/val", limit=limit)
+
+
+def sbd_val(limit: int | None = None) -> Dataset:
+    """The 5,732 images of VOC 2012 Main/val that SBD has, with SBD's masks."""
+    return _in_sbd("Main/val", True, limit)
+
+
+def _in_sbd(split: str, need_masks: bool, limit: int | None) -> Dataset:
     voc, boundaries = fetch(VOC), fetch(SBD)
-    train = restrict(read_dataset(voc, split="Main/train"), (file.stem for file in (boundaries / "inst").iterdir()))
-    train = replace(train, samples=train.samples[:limit])
-    if need_masks:
-        train = replace(train, samples=tuple(sbd.with_masks(sample, boundaries) for sample in train))
-    return train, read_dataset(voc, split="Segmentation/val", limit=limit)
+    dataset = restrict(read_dataset(voc, split=split), (file.stem for file in (boundaries / "inst").iterdir()))
+    samples = (sbd.with_masks(sample, boundaries) if need_masks else sample for sample in dataset.samples[:limit])
+    return replace(dataset, samples=tuple(samples))
 
 
 def restrict(dataset: Dataset, stems: Iterable[str]) -> Dataset:

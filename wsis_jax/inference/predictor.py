@@ -17,7 +17,8 @@ from wsis_jax.core.instances import Instances
 from wsis_jax.core.progress import progress
 from wsis_jax.core.threads import thread_map
 from wsis_jax.models.compiled import Compiled
-from wsis_jax.models.task import Detector, Network
+from wsis_jax.models.detector import Detector
+from wsis_jax.models.task import Network
 from wsis_jax.runs.checkpoints import Checkpoints
 from wsis_jax.runs.folder import Run
 from wsis_jax.runs.rebuild import rebuild
@@ -31,7 +32,7 @@ class Predictor:
         self.step, self.class_names = Checkpoints(self.run.folder).choose(step), self.run.class_names
         task, network = rebuild(self.run, self.step)
         if not isinstance(task, Detector):
-            raise InputError(f"{self.run.folder}: this run is a labeller, which needs boxes; use wsis label --weights")
+            raise InputError(f"{self.run.folder}: this run is {task.use}")
         self.task, self.compiled = task, Compiled(network, partial(_forward, task))
 
     def __call__(self, image: Rgb, min_score: float = 0.5) -> Instances:
@@ -56,7 +57,7 @@ class Predictor:
         return replace(
             sample,
             instances=replace(found, masks=None),
-            read_segmentation=lambda: Segmentation(tuple(map(rle.decode, packed))),
+            read_segmentation=None if found.masks is None else lambda: Segmentation(tuple(map(rle.decode, packed))),
             object_extra=(),
         )
 

@@ -1,28 +1,21 @@
 """The labeller that learned from boxes alone: DINOv2 and a small head, on a crop around each box."""
 
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import jax
 import numpy as np
 
-from wsis_jax.configs.load import load_config
-from wsis_jax.core.cache import content_key, file_key
+from wsis_jax.core.cache import content_key
 from wsis_jax.core.errors import InputError
-from wsis_jax.core.geometry import Boxes, Window, pixel_window
+from wsis_jax.core.geometry import Window, pixel_window
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.resize import sample_grid
-from wsis_jax.labeling.labeller import SoftMask
+from wsis_jax.labeling.labeller import Prompts, SoftMask
+from wsis_jax.labeling.trained import Trained
 from wsis_jax.models.compiled import Compiled
-from wsis_jax.models.devices import start_jax
 from wsis_jax.models.labeler.crops import boxes_in_view, crop_view
-from wsis_jax.models.labeler.shipped import SHIPPED
-from wsis_jax.models.labeler.task import LabelerTask
-from wsis_jax.models.pretrained import Pretrained
-from wsis_jax.runs.checkpoints import Checkpoints
-from wsis_jax.runs.folder import Run
-from wsis_jax.runs.rebuild import rebuild
+from wsis_jax.models.shipped import DINO
 
 _SIZES = range(112, 673, 14)
 _ACCELERATOR_BATCH = 16
@@ -43,36 +36,30 @@ class DinoLabeller:
 
     def __init__(self, weights: str | None = None, size: int | None = None) -> None:
         """`weights` is a run of the labeler preset, or a copy of DINOv2 to put under the shipped head."""
-        is_backbone = weights is None or (Path(weights) / "model.safetensors").exists()
-        self.run = None if is_backbone else Run.open(weights or "")
-        self.config = self.run.self_contained_config() if self.run else load_config("labeler")
-        if self.config.task != "labeler":
-            raise InputError(f"{weights}: this run is not one of the labeler preset; wsis predict runs it")
-        if weights and is_backbone:
-            self.config.backbone.weights = weights
+        self.trained = Trained("labeler", DINO, weights)
+        self.config, run = self.trained.config, self.trained.run
         self.size = size or self.config.test.side
         if self.size not in _SIZES:
             raise InputError(f"--size {size}: dino takes a multiple of 14 from {_SIZES[0]} to {_SIZES[-1]}")
-        self.pretrained_on_masks = bool(self.run and not self.run.masks.get("box_only"))
-        head = Checkpoints(self.run.folder).key() if self.run else file_key(SHIPPED)
-        backbone = Pretrained(self.config.backbone.weights).key()
-        self.key = content_key(self.name, 1, head, backbone, self.size, self.config.test.to_dict())
+        self.pretrained_on_masks = bool(run and not run.masks.get("box_only"))
+        self.key = content_key(self.name, 1, self.trained.key, self.size, self.config.test.to_dict())
 
     @cached_property
     def model(self) -> Compiled:
-        start_jax()
-        task = LabelerTask(self.config, self.run.class_names if self.run else ())
-        network = rebuild(self.run)[1] if self.run else task.build()
+        task, network = self.trained.build()
         return Compiled(network, lambda net, pixels, boxes: task.predict(net.head, net.features(pixels), boxes))
 
-    def prepare(self, image: Rgb, boxes: Boxes) -> list[Answer]:
+    def prepare(self, image: Rgb, prompts: Prompts) -> list[Answer]:
+        boxes, context = prompts.xyxy, prompts.xyxy * prompts.sure[:, None]
         size, batch = (image.shape[1], image.shape[0]), 1 if jax.default_backend() == "cpu" else _ACCELERATOR_BATCH
         views = [crop_view(box, size, self.size, self.config.test.margin) for box in boxes]
         answers = []
         for start in range(0, len(boxes), batch):
             chosen = [index % len(boxes) for index in range(start, start + batch)]  # full, so one shape compiles
             pixels = np.stack([views[index].pixels(image) for index in chosen])
-            nearby = np.stack([boxes_in_view(views[index], boxes, index)[0] for index in chosen])
+            nearby = np.stack(
+                [boxes_in_view(views[i], np.vstack([boxes[i], np.delete(context, i, 0)]), 0)[0] for i in chosen]
+            )
             for index, logits, quality in zip(chosen, *jax.device_get(self.model(pixels, nearby)), strict=True):
                 answers.append(Answer(pixel_window(boxes[index], *size), views[index].window, logits, float(quality)))
         return answers[: len(boxes)]

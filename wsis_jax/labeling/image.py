@@ -1,6 +1,7 @@
 """Masks for one image in memory."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from wsis_jax.core.geometry import Boxes, clean_boxes
 from wsis_jax.core.images import as_rgb
 from wsis_jax.core.instances import Instances
 from wsis_jax.labeling.finish import finish
+from wsis_jax.labeling.labeller import Prompts
 from wsis_jax.labeling.run import claim_boxes
 from wsis_jax.labeling.table import make_labeller
 
@@ -38,6 +40,9 @@ def label_image(
     method: str | None = None,
     weights: str | Path | None = None,
     size: int | None = None,
+    voters: Sequence[str] = (),
+    agree: int | None = None,
+    crf: bool = False,
 ) -> Labels:
     """A mask for each box of an RGB image. The options are those of `wsis label`; the labeller stays loaded."""
     image, given = as_rgb(image), np.array(xyxy, float)
@@ -48,7 +53,8 @@ def label_image(
     instances = Instances.from_boxes(clean_boxes(given, width, height), classes)
     usable, quality, masks = np.flatnonzero(instances.usable), np.zeros(len(instances)), {}
     if usable.size:
-        [claims] = claim_boxes(_kept_labeller(method, weights=weights, size=size), [(image, instances.xyxy[usable])])
+        labeller = _kept_labeller(method, weights=weights, size=size, voters=tuple(voters), agree=agree, crf=crf)
+        [claims] = claim_boxes(labeller, [(image, Prompts.of(instances))])
         quality[usable] = [claim.quality for claim in claims]
         masks = dict(zip(usable.tolist(), finish(claims), strict=True))
     dense = replace(instances, masks=tuple(map(masks.get, range(len(instances))))).dense_masks(height, width)

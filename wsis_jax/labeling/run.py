@@ -11,13 +11,12 @@ import numpy as np
 from jaxtyping import Bool
 
 from wsis_jax.core.dataset import Dataset, Sample, Segmentation
-from wsis_jax.core.geometry import Boxes
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.masks import Mask
 from wsis_jax.core.progress import log, progress
 from wsis_jax.core.threads import core_count, thread_map
 from wsis_jax.labeling.finish import Claim, finish
-from wsis_jax.labeling.labeller import Labeller
+from wsis_jax.labeling.labeller import Labeller, Prompts
 from wsis_jax.labeling.store import StoredMasks
 
 _FEW = 10  # cached images that are not worth a message, such as those that a time estimate labels
@@ -33,7 +32,8 @@ def label_dataset(dataset: Dataset, labeller: Labeller, *, keep_masks: bool = Fa
     jobs = _plan(dataset, labeller, keep_masks)
     _fill_cache(jobs, labeller)
     kept = any((job.kept & ~job.sample.instances.crowd).any() for job in jobs)
-    made_by = {"score": "quality", **provenance(labeller), "box_only": not (labeller.pretrained_on_masks or kept)}
+    score = "confidence" if any(sample.instances.confidence is not None for sample in dataset) else "quality"
+    made_by = {"score": score, **provenance(labeller), "box_only": not (labeller.pretrained_on_masks or kept)}
     info = {**dataset.info, "wsis": made_by}
     return replace(dataset, samples=tuple(job.result() for job in jobs), info=info)
 
@@ -43,17 +43,21 @@ def count_unlabelled(dataset: Dataset, labeller: Labeller) -> int:
     return sum(bool(job.stored and not job.stored.exists()) for job in _plan(dataset, labeller, keep_masks=True))
 
 
-def claim_boxes(labeller: Labeller, scenes: Iterable[tuple[Rgb, Boxes]]) -> Iterator[list[Claim]]:
+def claim_boxes(labeller: Labeller, scenes: Iterable[tuple[Rgb, Prompts]]) -> Iterator[list[Claim]]:
     """Each image's claims. Threads take single boxes, so one crowded image fills the cores as many plain ones do."""
 
-    def tasks() -> Iterator[tuple[Any, int, int]]:
-        for image, boxes in scenes:
-            prepared = labeller.prepare(image, boxes)
-            yield from ((prepared, index, len(boxes)) for index in range(len(boxes)))
+    def tasks() -> Iterator[tuple[Any, Prompts, int]]:
+        for image, prompts in scenes:
+            prepared = labeller.prepare(image, prompts)
+            yield from ((prepared, prompts, index) for index in range(len(prompts.xyxy)))
 
-    results = thread_map(lambda task: (Claim.of(labeller.segment(*task[:2])), task[2]), tasks())
+    def claim(prepared: Any, prompts: Prompts, index: int) -> tuple[Claim, int]:
+        mask = labeller.segment(prepared, index)
+        return Claim.of(mask if prompts.sure[index] else replace(mask, hold=1.0)), len(prompts.xyxy)
+
+    results = thread_map(lambda task: claim(*task), tasks())
     for first, count in results:
-        yield [first, *(claim for claim, _ in itertools.islice(results, count - 1))]
+        yield [first, *(other for other, _ in itertools.islice(results, count - 1))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,19 +65,20 @@ class _Job:
     """Where each of one image's masks comes from."""
 
     sample: Sample
+    prompts: Prompts
     kept: Bool[np.ndarray, " n"]  # the objects whose masks pass through
     stored: StoredMasks | None  # None if no box needs a mask
 
     @classmethod
-    def plan(cls, sample: Sample, labeller_key: str, keep_masks: bool) -> "_Job":
+    def plan(cls, sample: Sample, class_names: Sequence[str], labeller_key: str, keep_masks: bool) -> "_Job":
         kept = sample.instances.crowd
         if keep_masks and sample.read_segmentation:
             kept = kept | np.array([bool(mask and mask.area) for mask in sample.read_segmentation().masks], bool)
-        needed = (sample.instances.usable & ~kept).any()
-        return cls(sample, kept, StoredMasks.of(sample, labeller_key) if needed else None)
+        needed, prompts = (sample.instances.usable & ~kept).any(), Prompts.of(sample.instances, class_names)
+        return cls(sample, prompts, kept, StoredMasks.of(sample, prompts, labeller_key) if needed else None)
 
-    def scene(self) -> tuple[Rgb, Boxes]:
-        return self.sample.read_image(), self.sample.instances.xyxy[self.sample.instances.usable]
+    def scene(self) -> tuple[Rgb, Prompts]:
+        return self.sample.read_image(), self.prompts
 
     def result(self) -> Sample:
         instances = self.sample.instances
@@ -81,7 +86,7 @@ class _Job:
         if self.stored:
             quality[instances.usable] = self.stored.quality().round(4)
         quality = np.where(self.kept, 1.0 if instances.quality is None else instances.quality, quality)
-        instances = replace(instances, quality=quality, confidence=None)
+        instances = replace(instances, quality=quality)
         return replace(self.sample, instances=instances, read_segmentation=self.read_segmentation)
 
     def read_segmentation(self) -> Segmentation:
@@ -93,7 +98,8 @@ class _Job:
 
 
 def _plan(dataset: Dataset, labeller: Labeller, keep_masks: bool) -> list[_Job]:
-    return list(thread_map(partial(_Job.plan, labeller_key=labeller.key, keep_masks=keep_masks), dataset))
+    plan = partial(_Job.plan, class_names=dataset.class_names, labeller_key=labeller.key, keep_masks=keep_masks)
+    return list(thread_map(plan, dataset))
 
 
 def _fill_cache(jobs: Sequence[_Job], labeller: Labeller) -> None:

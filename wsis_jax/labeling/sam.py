@@ -9,10 +9,10 @@ from PIL import Image
 
 from wsis_jax.core.cache import content_key
 from wsis_jax.core.errors import InputError
-from wsis_jax.core.geometry import Box, Boxes, Window, pixel_window, widen
+from wsis_jax.core.geometry import Box, Window, pixel_window, widen
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.resize import sample_grid
-from wsis_jax.labeling.labeller import SoftMask
+from wsis_jax.labeling.labeller import Prompts, SoftMask
 from wsis_jax.labeling.table import SAM_WEIGHTS
 from wsis_jax.models.devices import matmul_dtype, start_jax
 from wsis_jax.models.pretrained import Pretrained
@@ -49,8 +49,8 @@ class SamLabeller:
         start_jax()
         return Sam(self.weights, self.size, matmul_dtype())
 
-    def prepare(self, image: Rgb, boxes: Boxes) -> list[Answer]:
-        groups, answers = defaultdict(list), dict[int, Answer]()
+    def prepare(self, image: Rgb, prompts: Prompts) -> list[Answer]:
+        boxes, groups, answers = prompts.xyxy, defaultdict(list), dict[int, Answer]()
         for index, box in enumerate(boxes):
             groups[tile_for(box, image.shape[1], image.shape[0], self.size)].append(index)
         for tile, members in groups.items():

@@ -13,6 +13,7 @@ from wsis_jax.core.dataset import Sample
 from wsis_jax.core.files import atomic_path
 from wsis_jax.core.masks import Mask
 from wsis_jax.labeling.finish import REVISION
+from wsis_jax.labeling.labeller import Prompts
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,9 @@ class StoredMasks:
     path: Path
 
     @classmethod
-    def of(cls, sample: Sample, labeller_key: str) -> "StoredMasks":
-        boxes = np.asarray(sample.instances.xyxy[sample.instances.usable], float)
+    def of(cls, sample: Sample, prompts: Prompts, labeller_key: str) -> "StoredMasks":
         # The size is there because it decides whether a photo is turned upright.
-        key = content_key(file_key(sample.path), sample.width, sample.height, boxes, labeller_key, REVISION)
+        key = content_key(file_key(sample.path), sample.width, sample.height, vars(prompts), labeller_key, REVISION)
         return cls(cache_dir("masks") / key[:2] / f"{key}.npz")
 
     def exists(self) -> bool:

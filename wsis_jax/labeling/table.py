@@ -1,10 +1,10 @@
 """The labellers by name. A labeller's module is imported only when it is chosen."""
 
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from wsis_jax.core.errors import InputError
 
@@ -14,39 +14,80 @@ if TYPE_CHECKING:  # it loads OpenCV, and `wsis label --help` reads this table
 
 @dataclass(frozen=True)
 class Entry:
-    factory: str | Callable[..., "Labeller"]  # a class, or where to import it from
+    factory: Callable[..., "Labeller"]
     summary: str
-    learned: bool = False  # it takes weights and an input size
+    options: tuple[str, ...] = ()  # the keywords of `make_labeller` that the factory takes
 
+
+def _imported(place: str, *arguments: str) -> Callable[..., "Labeller"]:
+    return lambda **options: pkgutil.resolve_name(f"wsis_jax.labeling.{place}")(*arguments, **options)
+
+
+_CLASSICAL = {
+    "grabcut": "colour models and a graph cut; no network and no download",
+    "kgrabcut": "GrabCut with kernel k-means in place of its mixtures",
+    "densecut": "GrabCut with a DenseCRF in place of its cut",
+    "box-crf": "a DenseCRF that starts from the box's middle",
+    "kmeans-mid": "the colour clusters that occur in the box's middle",
+    "kmeans-overlap": "the colour clusters that lie mostly in the box",
+    "kmeans-overlap-adaptive": "the same, with a threshold that follows the box's size",
+    "mbod": "minimum barrier saliency",
+    "rbd": "robust background detection",
+    "box": "the filled box",
+    "box-inner": "the box's middle, with the rest of it ignored",
+    "ellipse": "the ellipse in the box",
+}
+_WITH_WEIGHTS = {
+    "grabcut-plus": ("grabcut_plus:GrabCutPlusLabeller", "GrabCut along learned boundaries"),
+    "grabcut-plus-votes": ("grabcut_plus:GrabCutPlusVotesLabeller", "150 runs of it; split votes are ignored"),
+    "mcg": ("mcg:McgLabeller", "the union of the MCG proposals inside the box"),
+    "mcg-best": ("mcg:BestMcgLabeller", "the MCG proposal that fits the box best"),
+    "grabcut-mcg": ("combined:GrabCutMcgLabeller", "where grabcut and mcg agree"),
+    "mcg-grabcut-plus": ("combined:McgGrabCutPlusLabeller", "where mcg-best and grabcut-plus agree; the rest ignored"),
+    "yolo-grid": ("yolo_grid:YoloGridLabeller", "the cells of a YOLO run's grid that have the box's class"),
+}
 
 # A config file or a program may add its own.
 LABELLERS = {
     "sam": Entry(
-        "wsis_jax.labeling.sam:SamLabeller",
+        _imported("sam:SamLabeller"),
         "SAM 2.1, which was pretrained on masks; the best masks on everyday objects",
-        learned=True,
+        ("weights", "size"),
     ),
     "dino": Entry(
-        "wsis_jax.labeling.dino:DinoLabeller",
+        _imported("dino:DinoLabeller"),
         "learned from boxes alone; choose it for speed, for a strictly box-only result, or to adapt to your images",
-        learned=True,
+        ("weights", "size"),
     ),
-    "grabcut": Entry(
-        "wsis_jax.labeling.classical:GrabCutLabeller", "colour models and a graph cut; no network and no download"
-    ),
-    "box": Entry("wsis_jax.labeling.classical:BoxLabeller", "the filled box, as a baseline"),
+    **{name: Entry(_imported("classical:classical_labeller", name), summary) for name, summary in _CLASSICAL.items()},
+    **{name: Entry(_imported(place), summary, ("weights",)) for name, (place, summary) in _WITH_WEIGHTS.items()},
+    "vote": Entry(_imported("combined:VoteLabeller"), "an ensemble of other methods", ("weights", "voters", "agree")),
 }
 DEFAULT_LABELLER = "sam"
+DEFAULT_VOTERS = ("grabcut-plus", "mcg", "box-crf")
 SAM_WEIGHTS = "facebook/sam2.1-hiera-tiny"
 
 
-def make_labeller(name: str | None = None, *, weights: str | Path | None = None, size: int | None = None) -> "Labeller":
-    """A labeller of the table. `weights` and `size` replace a learned one's defaults; a run folder implies dino."""
-    name = name or ("dino" if weights is not None and (Path(weights) / "run.json").exists() else DEFAULT_LABELLER)
+def entry_of(name: str) -> Entry:
     if name not in LABELLERS:
         raise InputError(f"there is no method {name!r}; choose one of {', '.join(LABELLERS)}")
-    entry = LABELLERS[name]
-    if not entry.learned and (weights is not None or size is not None):
-        raise InputError(f"the method {name} has no network, so it takes neither --weights nor --size")
-    factory = pkgutil.resolve_name(entry.factory) if isinstance(entry.factory, str) else entry.factory
-    return factory(None if weights is None else str(weights), size) if entry.learned else factory()
+    return LABELLERS[name]
+
+
+def make_labeller(
+    name: str | None = None,
+    *,
+    weights: str | Path | None = None,
+    size: int | None = None,
+    voters: Sequence[str] | None = None,
+    agree: int | None = None,
+    crf: bool = False,
+) -> "Labeller":
+    """A labeller of the table, with the options of `wsis label`. A run folder as `weights` implies dino."""
+    name = name or ("dino" if weights and (Path(weights) / "run.json").exists() else DEFAULT_LABELLER)
+    options: dict[str, Any] = {"weights": weights and str(weights), "size": size, "voters": voters, "agree": agree}
+    given = {option: value for option, value in options.items() if value}
+    if unknown := sorted(given.keys() - entry_of(name).options):
+        raise InputError(f"the method {name} takes no --{unknown[0]}")
+    labeller = entry_of(name).factory(**given)
+    return _imported("crf:WithCrf")(labeller=labeller) if crf else labeller

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Sequence
 
 import jax
 import jax.numpy as jnp
@@ -10,7 +11,7 @@ from flax import nnx
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float
 
-from wsis_jax.models.layers import Frozen
+from wsis_jax.models.layers import Frozen, LayerNorm
 from wsis_jax.ops.matmul import matmul
 
 Maps = Float[Array, "b h w c"]
@@ -20,10 +21,15 @@ class Conv(nnx.Module):
     """A square kernel of odd size, padded by half of it on every side, as in PyTorch."""
 
     def __init__(
-        self, kernel: Float[np.ndarray, "k k i o"], bias: np.ndarray, dtype: DTypeLike, stride: int = 1
+        self,
+        kernel: Float[np.ndarray, "k k i o"],
+        bias: np.ndarray,
+        dtype: DTypeLike,
+        stride: int = 1,
+        dilation: int = 1,
     ) -> None:
         self.kernel, self.bias = nnx.Param(jnp.asarray(kernel)), nnx.Param(jnp.asarray(bias))
-        self.dtype, self.stride = dtype, stride
+        self.dtype, self.stride, self.dilation = dtype, stride, dilation
 
     @classmethod
     def new(
@@ -35,10 +41,11 @@ class Conv(nnx.Module):
         rng: np.random.Generator,
         stride: int = 1,
         std: float = 0,
+        dilation: int = 1,
     ) -> "Conv":
         """Gaussian weights, with He's deviation unless given."""
         kernel = rng.standard_normal((size, size, inputs, outputs), np.float32) * (std or (2 / inputs) ** 0.5 / size)
-        return cls(kernel, np.zeros(outputs, np.float32), dtype, stride)
+        return cls(kernel, np.zeros(outputs, np.float32), dtype, stride, dilation)
 
     @classmethod
     def load(cls, tensors: dict[str, np.ndarray], name: str, dtype: DTypeLike, stride: int = 1) -> "Conv":
@@ -56,19 +63,32 @@ class Conv(nnx.Module):
         return self._convolve(x.astype(self.dtype), kernel.astype(self.dtype)).astype(jnp.float32)
 
     def _convolve(self, x: Maps, kernel: Array) -> Maps:
-        padding = [(len(kernel) // 2,) * 2] * 2
-        return jax.lax.conv_general_dilated(
-            x, kernel, (self.stride,) * 2, padding, dimension_numbers=("NHWC", "HWIO", "NHWC")
-        )
+        padding, axes = [(len(kernel) // 2 * self.dilation,) * 2] * 2, ("NHWC", "HWIO", "NHWC")
+        return jax.lax.conv_general_dilated(x, kernel, (self.stride,) * 2, padding, None, (self.dilation,) * 2, axes)
 
     def _as_matmul(self, x: Maps, kernel: Array) -> Maps:
-        size, (height, width) = len(kernel), x.shape[1:3]
-        padded = jnp.pad(x, [(0, 0), (size // 2,) * 2, (size // 2,) * 2, (0, 0)])
-        offsets = itertools.product(range(size), repeat=2)
+        reach, (height, width) = len(kernel) // 2 * self.dilation, x.shape[1:3]
+        padded = jnp.pad(x, [(0, 0), (reach, reach), (reach, reach), (0, 0)])
+        offsets = itertools.product(range(0, 2 * reach + 1, self.dilation), repeat=2)
         shifted = [padded[:, y : y + height : self.stride, x : x + width : self.stride] for y, x in offsets]
         patches = jnp.concatenate(shifted, axis=-1)
         rows = matmul(patches.reshape(-1, patches.shape[-1]), kernel.reshape(patches.shape[-1], -1), self.dtype)
         return rows.reshape(*patches.shape[:3], -1)
+
+
+class Tower(nnx.Module):
+    """Residual 3 x 3 convolutions of one width. Its output is normalised."""
+
+    def __init__(self, width: int, dilations: Sequence[int], dtype: DTypeLike, rng: np.random.Generator) -> None:
+        self.convs = nnx.List(
+            Conv.new(3, width, width, dtype, rng, std=0.2 / width**0.5, dilation=d) for d in dilations
+        )
+        self.norms = nnx.List(LayerNorm.new(width) for _ in range(len(dilations) + 1))
+
+    def __call__(self, x: Maps) -> Maps:
+        for norm, conv in zip(self.norms, self.convs, strict=False):
+            x += conv(jax.nn.relu(norm(x)))
+        return self.norms[-1](x)
 
 
 def max_pool(x: Float[Array, "... h w c"], factor: int) -> Float[Array, "... rows columns c"]:

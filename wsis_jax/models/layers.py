@@ -102,9 +102,9 @@ def gelu(x: Array) -> Array:
     return 0.5 * x * (1 + jax.lax.erf(x * 0.5**0.5))
 
 
-def dropout(x: Float[Array, "b ... c"], keys: Array, rate: float) -> Float[Array, "b ... c"]:
-    """Drop whole channels of each example, by that example's key."""
-    if not rate:
+def dropout(x: Float[Array, "b ... c"], keys: Array | None, rate: float) -> Float[Array, "b ... c"]:
+    """Drop whole channels of each example, by that example's key. Prediction gives no keys."""
+    if keys is None or not rate:
         return x
     kept = jax.vmap(lambda key: jax.random.bernoulli(key, 1 - rate, x.shape[-1:]))(keys)
     return x * jnp.expand_dims(kept / (1 - rate), range(1, x.ndim - 1))

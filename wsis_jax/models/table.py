@@ -9,6 +9,8 @@ from wsis_jax.models.task import Task
 # A class, or where to import it from. A config file may add its own; a run folder only ever names an entry.
 TASKS: dict[str, Any] = {
     "cascade": "wsis_jax.models.cascade.task:CascadeTask",
+    "yolo": "wsis_jax.models.yolo.task:YoloTask",
+    "boundaries": "wsis_jax.models.boundaries.task:BoundaryTask",
     "labeler": "wsis_jax.models.labeler.task:LabelerTask",
 }
 

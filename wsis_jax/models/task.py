@@ -10,14 +10,14 @@ from jaxtyping import Array, Float, Key, UInt8
 from ml_collections import ConfigDict
 
 from wsis_jax.core.dataset import Dataset, Sample
-from wsis_jax.core.instances import Instances
-from wsis_jax.core.views import Size, View
+from wsis_jax.core.views import View
 from wsis_jax.models.backbones.table import Backbone, build_backbone
 from wsis_jax.models.devices import matmul_dtype
 from wsis_jax.models.layers import freeze, round_kernels
 
 Example = dict[str, np.ndarray]  # a batch is the same, with a leading axis
 Features = Float[Array, "b h w c"]
+Terms = dict[str, Float[Array, " b"]]
 
 
 class Network(nnx.Module):
@@ -40,7 +40,8 @@ class Moment(NamedTuple):
 
 
 class Task(ABC):
-    labeller: ClassVar[str | None] = None  # the method that runs it on given boxes, if it is no Detector
+    labeller: ClassVar[str | None] = None  # the method that runs it on given boxes
+    use: ClassVar[str] = "no detector"  # what to tell a user who gives its run to `wsis predict`
 
     def __init__(self, config: ConfigDict, class_names: Sequence[str]) -> None:
         self.config, self.class_names = config, tuple(class_names)
@@ -65,33 +66,20 @@ class Task(ABC):
     def views(self, sample: Sample) -> Sequence[View]:
         """The views of an image that one epoch shows. Each canvas size compiles once."""
 
+    def jitter(self, view: View, rng: np.random.Generator) -> View:
+        """A random change to a view that keeps its canvas. A frozen backbone's features are cached, so it gets none."""
+        return view
+
     @abstractmethod
     def make_example(
         self, sample: Sample, index: int, view: View, inputs: np.ndarray, rng: np.random.Generator
     ) -> Example:
-        """The arrays for `view`, which is `views(sample)[index]`; their shapes depend on its canvas alone.
+        """The arrays for `view`, which comes from `views(sample)[index]`; their shapes depend on its canvas alone.
 
         `inputs` is the view's pixels, or a frozen backbone's float16 features; it goes under "inputs".
         It is called on several threads at once.
         """
 
     @abstractmethod
-    def loss(
-        self, head: Any, features: Features, batch: dict[str, Array], moment: Moment
-    ) -> dict[str, Float[Array, " b"]]:
+    def loss(self, head: Any, features: Features, batch: dict[str, Array], moment: Moment) -> Terms:
         """Each weighted term for each example. Pure; one example's terms depend on no other example."""
-
-
-class Detector(Task):
-    """A Task that finds objects in a whole image."""
-
-    @abstractmethod
-    def test_view(self, size: Size) -> View: ...
-
-    @abstractmethod
-    def predict(self, head: Any, features: Features, sizes: Float[Array, "b 2"]) -> Any:
-        """Arrays of fixed shapes with a leading batch axis. Pure. `sizes` are the views' widths and heights."""
-
-    @abstractmethod
-    def instances(self, predicted: Any, view: View, min_score: float) -> Instances:
-        """One image's share of `predict`, in NumPy, as objects of the original image."""

@@ -48,7 +48,7 @@ def colour_field(
     links *= weight / (links.sum(axis=0) + 1)
 
     def step(_: int, current: Plane) -> Plane:
-        votes = _neighbours(jnp.tanh(current / 2), reaches)
+        votes = neighbours(jnp.tanh(current / 2), reaches)
         return logits + sum(link * vote for link, vote in zip(links, votes, strict=True))
 
     return jax.lax.fori_loop(0, steps, step, logits)
@@ -56,13 +56,14 @@ def colour_field(
 
 def _colour_pairs(colours: Array, reaches: Sequence[int]) -> list[list[tuple[Plane, Plane]]]:
     planes = jnp.unstack(colours, axis=-1)
-    shifted = zip(*(_neighbours(plane, reaches) for plane in planes), strict=True)
+    shifted = zip(*(neighbours(plane, reaches) for plane in planes), strict=True)
     return [list(zip(planes, others, strict=True)) for others in shifted]
 
 
-def _neighbours(plane: Plane, reaches: Sequence[int]) -> list[Plane]:
-    far, (_, height, width) = max(reaches), plane.shape
-    padded = jnp.pad(plane, ((0, 0), (far, far), (far, far)), mode="edge")
+def neighbours(maps: Float[Array, "b h w ..."], reaches: Sequence[int]) -> list[Array]:
+    """The maps as seen from the eight cells around each, in reading order, at each reach."""
+    far, (height, width) = max(reaches), maps.shape[1:3]
+    padded = jnp.pad(maps, [(0, 0), (far, far), (far, far), *[(0, 0)] * (maps.ndim - 3)], mode="edge")
     moves = [(y, x) for reach in reaches for y, x in itertools.product((-reach, 0, reach), repeat=2) if y or x]
     return [padded[:, far + y : far + y + height, far + x : far + x + width] for y, x in moves]
 

@@ -16,6 +16,10 @@ def sides(boxes: Boxes) -> Float[Array, "... 2"]:
     return boxes[..., 2:] - boxes[..., :2]
 
 
+def centres(boxes: Boxes) -> Float[Array, "... 2"]:
+    return 0.5 * (boxes[..., :2] + boxes[..., 2:])
+
+
 def area(boxes: Boxes) -> Float[Array, "..."]:
     return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
 
@@ -49,14 +53,14 @@ def clip(boxes: Boxes, size: Float[Array, "... 2"]) -> Boxes:
 def encode(boxes: Boxes, references: Boxes) -> Float[Array, "... 4"]:
     """The shift of the centre in units of the reference's sides, and the log of the sides' ratio."""
     size, unit = jnp.maximum(sides(boxes), 1), jnp.maximum(sides(references), 1)
-    return jnp.concatenate([(_centres(boxes) - _centres(references)) / unit, jnp.log(size / unit)], axis=-1)
+    return jnp.concatenate([(centres(boxes) - centres(references)) / unit, jnp.log(size / unit)], axis=-1)
 
 
 def decode(deltas: Float[Array, "... 4"], references: Boxes) -> Boxes:
     unit = jnp.maximum(sides(references), 1)
-    centres = _centres(references) + deltas[..., :2] * unit
+    middles = centres(references) + deltas[..., :2] * unit
     half = 0.5 * unit * jnp.exp(jnp.minimum(deltas[..., 2:], _MAX_GROWTH))
-    return jnp.concatenate([centres - half, centres + half], axis=-1)
+    return jnp.concatenate([middles - half, middles + half], axis=-1)
 
 
 def anchors(
@@ -64,8 +68,8 @@ def anchors(
 ) -> Float[np.ndarray, "rows*columns*shapes 4"]:
     """At each cell's centre, a box of every scale (the root of its area) and ratio (its height over its width)."""
     half = 0.5 * np.array([(scale / ratio**0.5, scale * ratio**0.5) for scale in scales for ratio in ratios])
-    centres = (np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1)[:, :, None] + 0.5) * stride
-    return np.concatenate([centres - half, centres + half], axis=-1).reshape(-1, 4).astype(np.float32)
+    middles = (np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1)[:, :, None] + 0.5) * stride
+    return np.concatenate([middles - half, middles + half], axis=-1).reshape(-1, 4).astype(np.float32)
 
 
 def clip_gradient(x: Array, limit: float) -> Array:
@@ -73,7 +77,3 @@ def clip_gradient(x: Array, limit: float) -> Array:
     if not limit:
         return jax.lax.stop_gradient(x)
     return jax.custom_gradient(lambda x: (x, lambda gradient: jnp.clip(gradient, -limit, limit)))(x)
-
-
-def _centres(boxes: Boxes) -> Float[Array, "... 2"]:
-    return 0.5 * (boxes[..., :2] + boxes[..., 2:])

@@ -57,12 +57,13 @@ class Examples:
         """One example. `sample` stands in for the dataset's own, where the labels come from a record."""
         sample = sample or self.dataset.samples[draw.image]
         view = self.views[draw.image][draw.view]
+        rng = np.random.default_rng([self.task.config.seed, 1, draw.position])
+        seed = rng.integers(2**32, size=2, dtype=np.uint32)
         if self.features:
             inputs = self.features.read(self.image_keys[draw.image], view)
         else:
+            view = self.task.jitter(view, rng)
             inputs = view.pixels(sample.read_image())
-        rng = np.random.default_rng([self.task.config.seed, 1, draw.position])
-        seed = rng.integers(2**32, size=2, dtype=np.uint32)
         return {**self.task.make_example(sample, draw.view, view, inputs, rng), "seed": seed}
 
     def batches(self, start: int, stop: int) -> Iterator[Example]:

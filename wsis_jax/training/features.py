@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import jax
 import numpy as np
 from flax import nnx
 from jaxtyping import Float16
+from ml_collections import ConfigDict
 
 from wsis_jax.core.cache import cache_dir, content_key
 from wsis_jax.core.dataset import Sample
@@ -26,19 +27,19 @@ _Pending = tuple[Path, Rgb]
 class FeatureStore:
     """One memory-mapped file for each view of each image."""
 
-    def __init__(self, backbone: Backbone, options: dict) -> None:
-        """`options` holds whatever shapes the features besides the weights."""
-        self._backbone = backbone
+    def __init__(self, backbone: Backbone, config: ConfigDict) -> None:
+        self._backbone, self._mirror = backbone, config.mirror_features
         graph, self._weights = nnx.split(backbone)
         self._run = jax.jit(lambda weights, images: nnx.merge(graph, weights)(images).astype(np.float16))
         weights = {name: np.asarray(value) for name, value in by_path(self._weights).items()}
-        self._folder = cache_dir("features") / content_key(options, weights)
+        self._folder = cache_dir("features") / content_key(config.name, config.layers, weights)
 
     def read(self, image_key: str, view: View) -> Float16[np.ndarray, "h w c"]:
-        return np.load(self._path(image_key, view), mmap_mode="r")
+        features = np.load(self._path(image_key, self._stored(view)), mmap_mode="r")
+        return features if self._stored(view) == view else features[:, ::-1]
 
     def missing(self, image_key: str, views: Iterable[View]) -> list[View]:
-        return [view for view in dict.fromkeys(views) if not self._path(image_key, view).exists()]
+        return [view for view in dict.fromkeys(map(self._stored, views)) if not self._path(image_key, view).exists()]
 
     def bytes_for(self, view: View) -> int:
         return 2 * self._backbone.channels * view.canvas[0] * view.canvas[1] // self._backbone.stride**2
@@ -54,6 +55,10 @@ class FeatureStore:
         # One batch's arithmetic leaves cores idle between its matmuls, which a second batch fills.
         for _ in thread_map(self._compute, _batched(picture for group in pictures for picture in group), ahead=3):
             pass
+
+    def _stored(self, view: View) -> View:
+        """Padding lies on the right of every view, so only one that fills its canvas can be mirrored afterwards."""
+        return replace(view, flip=False) if self._mirror and view.size[0] == view.canvas[0] else view
 
     def _cut(self, sample: Sample, image_key: str, views: Sequence[View]) -> list[_Pending]:
         image = sample.read_image()

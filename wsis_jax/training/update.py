@@ -9,12 +9,10 @@ import optax
 from flax import nnx
 from jax.sharding import AxisType, Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
-from jaxtyping import Array, Float
+from jaxtyping import Array
 
-from wsis_jax.models.task import Example, Moment, Network, Task
+from wsis_jax.models.task import Example, Moment, Network, Task, Terms
 from wsis_jax.training.optimizer import make_optimizer
-
-Terms = dict[str, Float[Array, " b"]]
 
 
 class State(NamedTuple):

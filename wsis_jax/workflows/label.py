@@ -10,11 +10,12 @@ from wsis_jax.core.dataset import Dataset
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.progress import log
 from wsis_jax.formats.coco import with_ids
-from wsis_jax.formats.read import read_dataset, read_predictions
+from wsis_jax.formats.read import read_dataset, read_images, read_predictions
 from wsis_jax.formats.write import check_output, write_dataset
 from wsis_jax.labeling.merge import corrected, join_shards, take_shard
 from wsis_jax.labeling.run import label_dataset
 from wsis_jax.labeling.table import make_labeller
+from wsis_jax.workflows.boxes import is_run, with_boxes
 
 
 def label(
@@ -24,6 +25,11 @@ def label(
     method: str | None = None,
     weights: str | Path | None = None,
     size: int | None = None,
+    voters: Sequence[str] = (),
+    agree: int | None = None,
+    crf: bool = False,
+    boxes: Path | str | None = None,
+    min_score: float = 0.0,
     keep_masks: bool = False,
     max_score: float | None = None,
     shard: tuple[int, int] | None = None,
@@ -35,10 +41,17 @@ def label(
     """`wsis label`: write a mask for every box of `data` to `out`, and return what was written."""
     if shard and (format != "coco" or max_score is not None):
         raise InputError("a shard is a whole COCO file; give --format and --max-score to wsis merge instead")
-    dataset = read_dataset(data, images=images, split=split, limit=limit)
-    check_output(out, format, dataset)
+    if keep_masks if boxes else min_score:
+        raise InputError("--min-score goes with --boxes, and --keep-masks does not")
+    dataset = (read_images if boxes else read_dataset)(data, images=images, split=split, limit=limit)
+    check_output(out, format, dataset, *_files_of(boxes), *_files_of(weights))
+    weights = weights or (boxes if method == "yolo-grid" and is_run(boxes) else None)
+    labeller = make_labeller(method, weights=weights, size=size, voters=voters, agree=agree, crf=crf)
     dataset, record = take_shard(dataset, *shard) if shard else (dataset, None)
-    labelled = label_dataset(dataset, make_labeller(method, weights=weights, size=size), keep_masks=keep_masks)
+    dataset = with_boxes(dataset, boxes, min_score) if boxes else dataset.without_confidence()
+    labelled = label_dataset(dataset, labeller, keep_masks=keep_masks)
+    if boxes:
+        labelled = replace(labelled, info={**labelled.info, "wsis": {**labelled.made_by, "boxes": Path(boxes).name}})
     if record:
         labelled = replace(labelled, info={**labelled.info, "wsis": {**labelled.made_by, "shard": record}})
     return _write(labelled, out, format, max_score)
@@ -67,6 +80,14 @@ def merge(
         made_by = {**merged.made_by, "box_only": False, "corrected": True}
         merged = replace(merged, info={**merged.info, "wsis": made_by}) if merged.made_by else merged
     return _write(merged, out, format, max_score)
+
+
+def _files_of(source: Path | str | None) -> list[Path]:
+    if is_run(source):
+        from wsis_jax.runs.folder import Run
+
+        return Run.open(source or "").files()
+    return [] if source is None else [Path(source)]
 
 
 def _trusted(corrections: Dataset) -> Dataset:

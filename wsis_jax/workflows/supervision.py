@@ -31,28 +31,28 @@ class Supervision:
         """A `wsis label` output brings its own masks, unless a method was asked for by name."""
         method = config.method
         if masks is not None:
-            return cls._from_file(dataset, Path(masks), method)
+            return cls._from_file(dataset, Path(masks), config)
         if method == "given" or (dataset.made_by and not method_given):
             if not any(sample.read_segmentation for sample in dataset):
                 raise InputError(f"{dataset.source}: it has no masks to train on; choose a labeller with --method")
             log.info("training on the masks of %s", dataset.source)
             return cls(dataset, None, _origin(dataset))
-        labeller = make_labeller(method)
+        labeller = _labeller(config)
         kept = config.keep_masks and any(sample.read_segmentation for sample in dataset)
         origin = {**provenance(labeller), "kept_masks": kept, "box_only": not (kept or labeller.pretrained_on_masks)}
         return cls(dataset if kept else dataset.without_masks(), labeller, origin)
 
     @classmethod
-    def _from_file(cls, dataset: Dataset, file: Path, method: str) -> "Supervision":
+    def _from_file(cls, dataset: Dataset, file: Path, config: ConfigDict) -> "Supervision":
         given = read_predictions(file, dataset)
         merged = corrected(dataset.without_masks(), given)
         bare = sum(sample.read_segmentation is None and sample.instances.usable.any() for sample in merged)
         if not any(sample.read_segmentation for sample in merged):
             raise InputError(f"{file}: it has no masks for any training image")
-        if not bare or method == "given":
+        if not bare or config.method == "given":
             return cls(merged, None, _origin(given))
-        log.warning("%s has no masks for %d training images; %s labels those", file, bare, method)
-        labeller = make_labeller(method)
+        log.warning("%s has no masks for %d training images; %s labels those", file, bare, config.method)
+        labeller = _labeller(config)
         return cls(merged, labeller, {**_origin(given), "rest": provenance(labeller), "box_only": False})
 
     def key(self) -> str:
@@ -60,7 +60,13 @@ class Supervision:
 
     def labelled(self, images: slice = slice(None)) -> Dataset:
         part = replace(self.dataset, samples=self.dataset.samples[images])
-        return part if self.labeller is None else label_dataset(part, self.labeller, keep_masks=True)
+        return (
+            part if self.labeller is None else label_dataset(part.without_confidence(), self.labeller, keep_masks=True)
+        )
+
+
+def _labeller(config: ConfigDict) -> Labeller:
+    return make_labeller(config.method, **{name: config[name] for name in ("weights", "crf", "voters", "agree")})
 
 
 def _origin(given: Dataset) -> dict[str, Any]:

@@ -65,8 +65,7 @@ def _fit_weights(run: Run, supervision: Supervision) -> Run:
     earlier = Run.open(run.folder) if start else None
     task = _task(run, earlier)
     network = task.build()
-    options = {"backbone": task.config.backbone.name, "layers": task.config.backbone.layers}
-    features = FeatureStore(network.backbone, options) if task.config.backbone.frozen else None
+    features = FeatureStore(network.backbone, task.config.backbone) if task.config.backbone.frozen else None
     examples = Examples(task, supervision.dataset, features)
     run = dataclasses.replace(run, keys=_keys(task, supervision, examples))
     if earlier:

@@ -5,18 +5,25 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PIL import Image
 
 from wsis_jax.configs.load import override
-from wsis_jax.core.dataset import Dataset
+from wsis_jax.core.dataset import Dataset, Sample
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.files import atomic_path
 from wsis_jax.core.progress import log
+from wsis_jax.core.resize import resize
+from wsis_jax.evaluation.boundaries import boundary_scores
 from wsis_jax.evaluation.evaluate import evaluate
 from wsis_jax.evaluation.overlay import draw_overlay
+from wsis_jax.evaluation.tables import format_summary
 from wsis_jax.inference.predictor import Predictor
+from wsis_jax.labeling.boundaries import BoundaryDetector
 from wsis_jax.labeling.run import label_dataset
 from wsis_jax.labeling.table import make_labeller
+from wsis_jax.models.boundaries.task import BoundaryTask
+from wsis_jax.models.detector import Detector
 from wsis_jax.models.table import task_class
 from wsis_jax.runs.checkpoints import Checkpoints
 from wsis_jax.runs.folder import Run, write_json
@@ -24,6 +31,7 @@ from wsis_jax.workflows.selection import Selection
 
 _OVERLAYS = 12
 _SHOWN_CONFIDENCE = 0.5
+Scored = tuple[dict[str, Any], Iterable[np.ndarray]]  # the figures, and pictures to save
 
 
 def evaluate_run(
@@ -42,25 +50,53 @@ def evaluate_run(
 
 
 def validate(run: Run, val: Dataset, step: int | None = None, save: bool = True) -> dict[str, Any]:
-    step = Checkpoints(run.folder).choose(step)
-    if method := task_class(run.config.task).labeller:
-        if step != Checkpoints(run.folder).choose():
-            raise InputError(f"{run.folder}: a labeller is scored at its last step only")
-        found = label_dataset(val.without_masks(), make_labeller(method, weights=run.folder))
-    else:
-        found = Predictor(run, step).predict_dataset(val)
-    metrics = {"step": step, "masks": run.masks, **evaluate(val, found).summary()}
+    step, task = Checkpoints(run.folder).choose(step), task_class(run.config.task)
+    if not issubclass(task, Detector) and step != Checkpoints(run.folder).choose():
+        raise InputError(f"{run.folder}: a labeller's network is scored at its last step only")
+    figures, pictures = _score_boundaries(run, val) if issubclass(task, BoundaryTask) else _score_masks(run, val, step)
+    metrics = {"step": step, "masks": run.masks, **figures}
     if save:
         write_json(run.folder / "metrics.json", metrics)
-        _write_overlays(found, run.folder / "overlays")
+        for number, picture in enumerate(pictures, 1):
+            with atomic_path(run.folder / f"overlays/{number:02}.jpg") as draft:
+                Image.fromarray(picture).save(draft, quality=90)
         log.info("wrote metrics.json and overlays to %s", run.folder)
     return metrics
 
 
-def _write_overlays(found: Dataset, folder: Path) -> None:
-    for number, sample in enumerate(found.samples[:: max(1, len(found) // _OVERLAYS)][:_OVERLAYS], 1):
-        instances = sample.read_instances()
-        if instances.confidence is not None:
-            instances = instances[instances.confidence >= _SHOWN_CONFIDENCE]
-        with atomic_path(folder / f"{number:02}.jpg") as draft:
-            Image.fromarray(draw_overlay(sample.read_image(), instances, found.class_names)).save(draft, quality=90)
+def format_metrics(metrics: dict[str, Any]) -> str:
+    if "boundary_f" in metrics:
+        return "Boundaries: F {boundary_f:.1f}, at precision {precision:.1f} and recall {recall:.1f}".format(**metrics)
+    return format_summary(metrics, whole_confusion=False)
+
+
+def _score_masks(run: Run, val: Dataset, step: int) -> Scored:
+    if method := task_class(run.config.task).labeller:
+        found = label_dataset(val.without_masks(), make_labeller(method, weights=run.folder))
+    else:
+        found = Predictor(run, step).predict_dataset(val)
+    figures = evaluate(val, found).summary()
+    if method:  # its boxes are the true ones
+        figures |= {"box_ap50": None, "coco_box": None}
+    return figures, (_overlay(sample, found.class_names) for sample in _shown(found))
+
+
+def _score_boundaries(run: Run, val: Dataset) -> Scored:
+    detector = BoundaryDetector(str(run.folder))
+
+    def strength(sample: Sample) -> np.ndarray:
+        return resize(detector(sample.read_image(), 2 * run.config.view.side), sample.width, sample.height)
+
+    images = ((strength(s), list(s.read_instances().dense_masks(s.height, s.width))) for s in val)
+    return boundary_scores(images), (((1 - strength(s)) * 255).astype(np.uint8) for s in _shown(val))
+
+
+def _shown(dataset: Dataset) -> tuple[Sample, ...]:
+    return dataset.samples[:: max(1, len(dataset) // _OVERLAYS)][:_OVERLAYS]
+
+
+def _overlay(sample: Sample, class_names: tuple[str, ...]) -> np.ndarray:
+    instances = sample.read_instances()
+    if instances.confidence is not None:
+        instances = instances[instances.confidence >= _SHOWN_CONFIDENCE]
+    return draw_overlay(sample.read_image(), instances, class_names)

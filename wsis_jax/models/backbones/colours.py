@@ -23,7 +23,11 @@ class WithColours(nnx.Module):
         features = self.backbone(images)
         batch, rows, columns, _ = features.shape
         small = jax.image.resize(images.astype(np.float32), (batch, DETAIL * rows, DETAIL * columns, 3), "linear")
-        return jnp.concatenate([features, patches((small[..., None, :] * _OPPONENTS).sum(axis=-1), DETAIL)], axis=-1)
+        return jnp.concatenate([features, patches(opponents(small), DETAIL)], axis=-1)
+
+
+def opponents(rgb: Float[Array, "... 3"]) -> Float[Array, "... 3"]:
+    return (rgb[..., None, :] * _OPPONENTS).sum(axis=-1)
 
 
 def split_colours(x: Float[Array, "b h w c"]) -> tuple[Float[Array, "b h w d"], Float[Array, "b 4*h 4*w 3"]]:

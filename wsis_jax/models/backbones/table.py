@@ -10,6 +10,7 @@ from ml_collections import ConfigDict
 
 from wsis_jax.core.errors import InputError
 from wsis_jax.models.backbones.colours import WithColours
+from wsis_jax.models.backbones.darknet import Darknet
 from wsis_jax.models.backbones.dinov2 import Dinov2
 from wsis_jax.models.backbones.resnet import ResNet
 from wsis_jax.models.backbones.small import SmallNet
@@ -36,6 +37,7 @@ BACKBONES: dict[str, Callable[[ConfigDict, DTypeLike, np.random.Generator], Back
     "resnet": lambda config, dtype, _: ResNet(Pretrained(config.weights), dtype, config.frozen_layers),
     "dinov2": lambda config, dtype, _: _dinov2(config, dtype),
     "dinov2+colours": lambda config, dtype, _: WithColours(_dinov2(config, dtype)),
+    "darknet": lambda _, dtype, rng: Darknet(dtype, rng),
     "small": lambda _, dtype, rng: SmallNet(dtype, rng),
 }
 

@@ -1,28 +1,19 @@
 """The cascade at test time: candidates from stages 3 and 5, suppression, and mask voting."""
 
 from functools import partial
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float
 from ml_collections import ConfigDict
 
 from wsis_jax.models.cascade.flow import anchors_of, propose, regress
 from wsis_jax.models.cascade.network import Cascade, Outputs
 from wsis_jax.models.convolution import Maps
+from wsis_jax.models.detector import Detections
 from wsis_jax.ops.boxes import iou
 from wsis_jax.ops.select import nms
 from wsis_jax.ops.warp import reframe
-
-
-class Detections(NamedTuple):
-    """One image's objects, best first. Empty places score 0."""
-
-    boxes: Float[Array, "d 4"]
-    class_id: Int[Array, " d"]
-    scores: Float[Array, " d"]
-    masks: Float[Array, "d s s"]  # probabilities over each box
 
 
 def detect(

@@ -10,12 +10,12 @@ from ml_collections import ConfigDict
 
 from wsis_jax.models.cascade.flow import anchors_of, deltas_of, propose, regress
 from wsis_jax.models.cascade.network import Cascade, Outputs
-from wsis_jax.models.cascade.targets import AnchorTargets, RoiTargets, Truth, anchor_targets, roi_targets, sample_rois
+from wsis_jax.models.cascade.targets import AnchorTargets, RoiTargets, anchor_targets, roi_targets, sample_rois
 from wsis_jax.models.convolution import Maps
 from wsis_jax.models.layers import dropout
+from wsis_jax.models.task import Terms
+from wsis_jax.models.truth import Truth
 from wsis_jax.ops.losses import smooth_l1, weighted_mean
-
-Terms = dict[str, Float[Array, " b"]]
 
 
 def cascade_loss(

@@ -4,21 +4,13 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int, Key, UInt8
+from jaxtyping import Array, Bool, Float, Int, Key
 from ml_collections import ConfigDict
 
+from wsis_jax.models.truth import Truth
 from wsis_jax.ops import boxes as box_ops
 from wsis_jax.ops.select import sample
 from wsis_jax.ops.warp import reframe
-
-
-class Truth(NamedTuple):
-    """An image's objects on its canvas, padded with empty boxes."""
-
-    boxes: Float[Array, "g 4"]
-    labels: Int[Array, " g"]  # the class id plus 1; 0 for padding, and -1 for a crowd
-    mask_boxes: Float[Array, "g 4"]  # the rectangle that each mask fills; empty where there is no mask
-    masks: UInt8[Array, "g 2 m m"]  # the share of each cell that is foreground, and that is ignored, out of 255
 
 
 class Match(NamedTuple):
@@ -62,7 +54,7 @@ def anchor_targets(
     key: Key[Array, ""], truth: Truth, size: Float[Array, "2"], anchors: Float[Array, "n 4"], config: ConfigDict
 ) -> AnchorTargets:
     """An anchor is positive if it overlaps an object well, or better than any other anchor does."""
-    centres = 0.5 * (anchors[:, :2] + anchors[:, 2:])
+    centres = box_ops.centres(anchors)
     low, high = (centres, centres) if config.border_anchors else (anchors[:, :2], anchors[:, 2:])
     inside = ((low >= 0) & (high <= size)).all(axis=1)
     table, found = overlaps(anchors, truth) * inside, match(anchors, truth)

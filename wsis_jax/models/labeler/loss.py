@@ -8,7 +8,7 @@ from ml_collections import ConfigDict
 
 from wsis_jax.models.labeler.network import CropBoxes, Crops, Labeler, MaskHead, follow_colours
 from wsis_jax.models.layers import dropout
-from wsis_jax.models.task import Moment
+from wsis_jax.models.task import Moment, Terms
 from wsis_jax.ops.affinity import Plane, lookalike_mean
 from wsis_jax.ops.boxes import area, coverage, intersection
 from wsis_jax.ops.losses import dice
@@ -25,7 +25,7 @@ def labeler_loss(
     seeds: Plane,
     moment: Moment,
     config: ConfigDict,
-) -> dict[str, Float[Array, " b"]]:
+) -> Terms:
     """`seeds` are rough masks, by default GrabCut's. `labels` are class ids plus 1, and 0 for padding."""
     kinds = jax.nn.one_hot(labels, head.classes.bias.shape[0]) * (labels > 0)[..., None]
     target = jax.lax.stop_gradient(_target(crops, boxes, kinds, seeds, moment, config))

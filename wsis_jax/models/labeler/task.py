@@ -17,13 +17,13 @@ from wsis_jax.models.labeler.crops import BOXES, boxes_in_view, crop_view
 from wsis_jax.models.labeler.loss import labeler_loss
 from wsis_jax.models.labeler.network import CropBoxes, Crops, Labeler, MaskHead, follow_colours
 from wsis_jax.models.labeler.quality import estimate_iou
-from wsis_jax.models.labeler.shipped import load_shipped
 from wsis_jax.models.layers import Dense
-from wsis_jax.models.task import Example, Features, Moment, Task
+from wsis_jax.models.shipped import DINO, load_head
+from wsis_jax.models.task import Example, Features, Moment, Task, Terms
 
 
 class LabelerTask(Task):
-    labeller = "dino"
+    labeller, use = "dino", "a labeller, which needs boxes; use wsis label --weights"
 
     def build_head(self, backbone: Backbone, rng: np.random.Generator) -> Labeler:
         config = self.config.labeler
@@ -34,7 +34,10 @@ class LabelerTask(Task):
         self.stride, channels = backbone.stride, feature_channels(backbone.channels)
         mask, deepest = MaskHead(channels, config, self.dtype, rng), channels // self._layers
         if config.start_from:
-            load_shipped(mask)
+            try:
+                load_head(mask, DINO)
+            except ValueError as error:
+                raise InputError(f"{error}; add --config.labeler.start_from=") from None
         return Labeler(mask, Dense.new(deepest, len(self.class_names) + 1, self.dtype, rng, std=0.1 * deepest**-0.5))
 
     def views(self, sample: Sample) -> Sequence[View]:
@@ -56,9 +59,7 @@ class LabelerTask(Task):
         seeds = _seeds((instances.masks or ())[own], view, 2 * view.size[0] // self.stride)
         return {"inputs": inputs, "boxes": boxes, "labels": labels, "seeds": seeds}
 
-    def loss(
-        self, head: Labeler, features: Features, batch: dict[str, Array], moment: Moment
-    ) -> dict[str, Float[Array, " b"]]:
+    def loss(self, head: Labeler, features: Features, batch: dict[str, Array], moment: Moment) -> Terms:
         crops = Crops.of(features, self._layers, self.dtype)
         return labeler_loss(head, crops, batch["boxes"], batch["labels"], batch["seeds"], moment, self.config.labeler)
 
