@@ -1,10 +1,13 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
 from wsis_jax.baselines.barrier import barrier_distance
-from wsis_jax.baselines.grabcut import colour_contrast, grabcut
+from wsis_jax.baselines.grabcut import grabcut
 from wsis_jax.baselines.mixture import SAMPLES, Mixture
+from wsis_jax.baselines.smoothing import colour_contrast, graph_cut
 from wsis_jax.core.geometry import Window
 
 
@@ -34,5 +37,6 @@ def test_a_cross_leaves_its_corners(side):
 
 def test_the_pairwise_term_is_an_argument():
     image, box = np.random.default_rng(0).integers(256, size=(60, 60, 3), dtype=np.uint8), Window(10, 10, 50, 50)
-    loose, stiff = (grabcut(image, box, lambda crop, k=k: k * colour_contrast(crop)).probability >= 0.5 for k in (0, 1))
+    terms = (lambda crop: 0 * colour_contrast(crop), colour_contrast)
+    loose, stiff = (grabcut(image, box, smoothing=partial(graph_cut, pairwise=t)).probability >= 0.5 for t in terms)
     assert np.count_nonzero(np.diff(loose)) > 3 * np.count_nonzero(np.diff(stiff))

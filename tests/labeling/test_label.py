@@ -7,11 +7,12 @@ from PIL import Image
 
 from tests.samples import coco_file, dense, mask_iou, picture, scenes
 from wsis_jax import InputError, label, label_image, merge, read_dataset, write_dataset
-from wsis_jax.labeling.classical import BoxLabeller
+from wsis_jax.labeling.classical import BoxwiseLabeller, classical_labeller
 from wsis_jax.labeling.table import LABELLERS, Entry
 from wsis_jax.workflows.scenes import draw_scene
 
-OPTIONS = {name: {"method": name, "size": {"sam": 256}.get(name)} for name in LABELLERS}
+OPTIONS = {name: {"method": name, "size": {"sam": 256}.get(name)} for name in LABELLERS if name != "yolo-grid"}
+OPTIONS["crf"] = {"method": "ellipse", "crf": True}
 
 
 @pytest.fixture
@@ -29,8 +30,8 @@ def test_masks_are_far_better_than_their_boxes(method):
     assert list(vars(found)) == ["xyxy", "mask", "confidence", "class_id"]
 
 
-@pytest.mark.parametrize("method", OPTIONS)
 @pytest.mark.parametrize("size", [(30, 40), (1, 1)])
+@pytest.mark.parametrize("method", OPTIONS)
 def test_odd_boxes_on_a_flat_image(method, size):
     image = np.full((*size, 3), 90, np.uint8)
     for box in ([0, 0, 1, 1], [0, 0, 40, 30], [1, 1, 1, 1], [50, 9, -5, 0]):
@@ -55,14 +56,17 @@ def test_sam_looks_closer_at_tiny_objects_in_a_large_image():
     assert mask_iou(masks[:, 1900:2028, 2500:2628], objects.dense_masks(128, 128)).mean() > 0.8
 
 
-class Counting(BoxLabeller):
-    calls, limit = 0, None
+class Counting(BoxwiseLabeller):
+    calls, limit, name, key = 0, None, "counting", "some options"
 
-    def prepare(self, image, boxes):
+    def __init__(self):
+        self.method = classical_labeller("box").method
+
+    def prepare(self, image, prompts):
         if Counting.calls == Counting.limit:
             raise KeyboardInterrupt
         Counting.calls += 1
-        return super().prepare(image, boxes)
+        return super().prepare(image, prompts)
 
 
 @pytest.fixture

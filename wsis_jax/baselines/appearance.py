@@ -24,7 +24,7 @@ def mixtures(points: Points, components: int = 6) -> Callable[[Values, float], G
     return fit
 
 
-def colour_neighbours(points: Points, count: int = 24, weight: float = 2.0) -> Callable[[Values, float], Gain]:
+def colour_neighbours(points: Points, count: int = 12, weight: float = 3.0) -> Callable[[Values, float], Gain]:
     """KGrabCut's (Tang et al. 2015): kernel k-means, where the kernel is 1 between near neighbours in colour and place.
 
     The gain is the fall in a point's squared distance to its cluster's mean, in the kernel's own space.

@@ -41,17 +41,19 @@ class DenseCrf:
     def infer(self, logits: Float[np.ndarray, "h w labels"]) -> Float[np.ndarray, "h w labels"]:
         """Each label's probability. `logits` are the negated unary terms."""
         labels, settings = logits.shape[-1], self.settings
-        rows = np.empty((logits.size // labels, -(-labels // lanes.WIDTH) * lanes.WIDTH), np.float32)
+        groups = (0,) * -(-labels // lanes.WIDTH)  # a tuple's length is known when it compiles, so loops unroll
+        rows = lanes.aligned_zeros(logits.size // labels, len(groups) * lanes.WIDTH)
         rows[:, :labels], rows[:, labels:] = logits.reshape(-1, labels), _ABSENT
         lattices, gains = (self._smooth, self._colour), (settings.smooth_weight, settings.colour_weight)
-        messages = [np.zeros((lattice.vertices, rows.shape[1]), np.float32) for lattice in lattices]
+        messages = [lanes.aligned_zeros(lattice.vertices, rows.shape[1]) for lattice in lattices]
+        chunk = lanes.aligned_zeros(64, rows.shape[1])
         for _ in range(settings.steps):
-            spread = [np.zeros_like(values) for values in messages]
-            _sweep(rows, *lattices, *messages, *spread, False)
+            spread = [lanes.aligned_zeros(*values.shape) for values in messages]
+            _sweep(rows, groups, chunk, *lattices, *messages, *spread, False)
             for values, lattice, gain in zip(spread, lattices, gains, strict=True):
                 blur(values, lattice.neighbours, float(gain))
             messages = spread
-        _sweep(rows, *lattices, *messages, *messages, True)
+        _sweep(rows, groups, chunk, *lattices, *messages, *messages, True)
         return rows[:, :labels].reshape(logits.shape)
 
     def foreground(self, log_odds: Float[np.ndarray, "h w"]) -> Float[np.ndarray, "h w"]:
@@ -69,9 +71,11 @@ def refine_map(image: Rgb, labels: Int[np.ndarray, "h w"], trust: float = 0.7) -
     return present[DenseCrf(image).infer(logits).argmax(axis=-1)]
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@njit(nogil=True, cache=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
 def _sweep(
     logits: np.ndarray,
+    groups: tuple,
+    rows: np.ndarray,
     smooth: Lattice,
     colour: Lattice,
     from_smooth: np.ndarray,
@@ -82,15 +86,14 @@ def _sweep(
 ) -> None:
     """Each pixel reads both lattices, takes a softmax, and spreads it for the next step, so that no step stores the
     probabilities. The last puts them in place of the logits."""
-    blocks, chunk = logits.shape[1] // lanes.WIDTH, 64
-    rows = np.empty((chunk, logits.shape[1]), np.float32)
+    blocks, chunk = len(groups), len(rows)
     (near, near_weights, _), (alike, alike_weights, _) = smooth, colour
     for start in range(0, len(logits), chunk):
         size = min(chunk, len(logits) - start)
         for i in range(size):
-            point, top = start + i, lanes.fill(-np.inf)
+            point, top = np.uint64(start + i), lanes.fill(-np.inf)
             for block in range(blocks):
-                value = lanes.load(logits, point * blocks + block)
+                value = lanes.load(logits, (start + i) * blocks + block)
                 for k in range(3):
                     vertex = lanes.load(from_smooth, near[point, k] * blocks + block)
                     value = lanes.multiply_add(vertex, lanes.fill(near_weights[point, k]), value)
@@ -100,26 +103,37 @@ def _sweep(
                 lanes.store(rows, i * blocks + block, value)
                 top = lanes.maximum(top, value)
             top = lanes.peak(top)
-            for own in range(i * blocks, (i + 1) * blocks):
-                lanes.store(rows, own, lanes.subtract(lanes.load(rows, own), top))
+            for block in range(blocks):
+                lanes.store(rows, i * blocks + block, lanes.subtract(lanes.load(rows, i * blocks + block), top))
         for own in range(size * blocks):
             lanes.store(rows, own, _exp(lanes.load(rows, own)))
         for i in range(size):
-            point, total = start + i, lanes.fill(0)
-            for own in range(i * blocks, (i + 1) * blocks):
-                total = lanes.add(total, lanes.load(rows, own))
+            total = lanes.fill(0)
+            for block in range(blocks):
+                total = lanes.add(total, lanes.load(rows, i * blocks + block))
             scale = lanes.divide(lanes.fill(1), lanes.total(total))
             for block in range(blocks):
-                chance = lanes.multiply(lanes.load(rows, i * blocks + block), scale)
-                if last:
-                    lanes.store(logits, point * blocks + block, chance)
-                    continue
-                for k in range(3):
-                    own, weight = near[point, k] * blocks + block, lanes.fill(near_weights[point, k])
-                    lanes.store(to_smooth, own, lanes.multiply_add(chance, weight, lanes.load(to_smooth, own)))
-                for k in range(6):
-                    own, weight = alike[point, k] * blocks + block, lanes.fill(alike_weights[point, k])
-                    lanes.store(to_colour, own, lanes.multiply_add(chance, weight, lanes.load(to_colour, own)))
+                lanes.store(rows, i * blocks + block, lanes.multiply(lanes.load(rows, i * blocks + block), scale))
+        if last:
+            for own in range(size * blocks):
+                lanes.store(logits, start * blocks + own, lanes.load(rows, own))
+        else:
+            _spread(rows, blocks, near[start : start + size], near_weights[start:], 3, to_smooth)
+            _spread(rows, blocks, alike[start : start + size], alike_weights[start:], 6, to_colour)
+
+
+@njit(inline="always")
+def _spread(
+    rows: np.ndarray, blocks: int, corners: np.ndarray, weights: np.ndarray, count: int, vertices: np.ndarray
+) -> None:
+    for i in range(len(corners)):
+        for k in range(count):
+            first, weight = corners[i, k] * blocks, lanes.fill(weights[i, k])
+            for block in range(blocks):
+                value = lanes.multiply_add(
+                    lanes.load(rows, i * blocks + block), weight, lanes.load(vertices, first + block)
+                )
+                lanes.store(vertices, first + block, value)
 
 
 @njit(inline="always")

@@ -31,7 +31,6 @@ class Settings:
     lightness_step: float = 5.0  # the least differences that matter to a colour model
     chroma_step: float = 1.2
     position_step: float = 0.8  # as a share of the box's side
-    colour_weight: float = 1.0
     colour_limit: float = 5.0  # the most that one pixel's colour counts, in nats
     bias: float = 0.4
     centre_weight: float = 1.5
@@ -95,7 +94,7 @@ def _prior(crop: Crop, settings: Settings) -> Plane:
 
 
 def _colour_gain(points: Points, gain: Gain, settings: Settings) -> Values:
-    return settings.colour_weight * gain(points).clip(-settings.colour_limit, settings.colour_limit)
+    return gain(points).clip(-settings.colour_limit, settings.colour_limit)
 
 
 def _iterate(

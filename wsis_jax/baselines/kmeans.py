@@ -21,7 +21,7 @@ _SAMPLES, _ROUNDS = 1500, 6
 class KMeansMid:
     """The object is the clusters that occur in the middle of the box."""
 
-    side: int = 96
+    side: int = 128
     alpha: float = 0.1  # the middle's share of the box's area
     blur: float = 0.02  # of the box's side
 
@@ -37,9 +37,9 @@ class KMeansOverlap:
     """The object is the clusters that lie mostly in the box (eq. 4.2), among those of the box and its surroundings."""
 
     adaptive: bool = False
-    side: int = 80
+    side: int = 112
     margin: float = 0.35
-    blur: float = 0.02
+    blur: float = 0.025
 
     def __call__(self, image: Rgb, box: Window) -> Plane:
         crop = Crop.around(image, box, self.side, self.margin)

@@ -6,6 +6,7 @@ A loop over a pixel's labels is too short for LLVM to vectorise by itself.
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -22,6 +23,12 @@ class Lanes(types.Type):
 
 register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 _LANES = Lanes()
+
+
+def aligned_zeros(rows: int, columns: int) -> np.ndarray:
+    """NumPy's own arrays may start between two groups, and half of all loads would then straddle a cache line."""
+    spare = np.zeros(rows * columns + WIDTH, np.float32)
+    return spare[-spare.ctypes.data // 4 % WIDTH :][: rows * columns].reshape(rows, columns)
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:

@@ -16,14 +16,13 @@ Colours = Float[np.ndarray, "h w 3"]
 
 @dataclass(frozen=True)
 class Mbod:
-    side: int = 80
+    side: int = 96
     margin: float = 0.1
-    median: int = 5
-    threshold: float = 0.7  # as a share of the mean saliency in the box
+    threshold: float = 0.65  # as a share of the mean saliency in the box
 
     def __call__(self, image: Rgb, box: Window) -> Plane:
         crop = Crop.around(image, box, self.side, self.margin)
-        lab = cv2.medianBlur(crop.lab, self.median).astype(np.float32)
+        lab = cv2.medianBlur(crop.lab, 5).astype(np.float32)
         return crop.over_box(relative_saliency(_unit(barrier_map(lab)) + contrast_map(lab), crop, self.threshold), box)
 
 

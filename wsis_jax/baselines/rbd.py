@@ -24,24 +24,23 @@ class Rbd:
     side: int = 64
     margin: float = 0.1
     superpixels: int = 200
-    threshold: float = 0.5  # as a share of the mean saliency in the box
-    noise: float = 0.0  # the colour step between neighbours that costs a path nothing
+    threshold: float = 0.65  # as a share of the mean saliency in the box
 
     def __call__(self, image: Rgb, box: Window) -> Plane:
         crop = Crop.around(image, box, self.side, self.margin)
         lab = crop.lab * np.float32([100 / 255, 1, 1])
         regions = slic(lab, self.superpixels)
-        return crop.over_box(relative_saliency(saliency(lab, regions, self.noise)[regions], crop, self.threshold), box)
+        return crop.over_box(relative_saliency(saliency(lab, regions)[regions], crop, self.threshold), box)
 
 
-def saliency(lab: Float[np.ndarray, "h w 3"], regions: RegionMap, noise: float) -> Values:
+def saliency(lab: Float[np.ndarray, "h w 3"], regions: RegionMap) -> Values:
     height, width = regions.shape
     places = region_means(regions, np.arange(width) / width, np.arange(height)[:, None] / height)
     unlike, apart = np.sqrt(_squared_gaps(region_means(regions, *cv2.split(lab)))), _squared_gaps(places)
     rim, (first, second) = rim_lengths(regions) > 0, Graph.of(regions, lab[..., 0]).ends.T
     linked = rim & rim[:, None]  # the border is one piece of background, even where the object divides it
     linked[first, second] = linked[second, first] = True
-    steps = np.where(linked, np.maximum(unlike - noise, 0), np.float32(1e9))
+    steps = np.where(linked, unlike, np.float32(1e9))
     background = 1 - np.exp(-(boundary_connectivity(steps, rim) ** 2) / 2)  # eq. 4.15
     contrast = (unlike * np.exp(apart / (-2 * _PLACE_SIGMA**2)) * background).sum(axis=1)  # eq. 4.16
     smoothness = linked * (np.exp(unlike**2 / (-2 * _COLOUR_SIGMA**2)) + _LEAST_SMOOTHNESS)

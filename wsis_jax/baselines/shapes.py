@@ -30,7 +30,7 @@ class BoxCrf:
     margin: float = 0.15
     share: float = 0.2
     sure: float = 8.0  # the log odds of those two parts
-    rest: float = 0.6  # and of the rest of the box
+    rest: float = 0.3  # and of the rest of the box
     crf: CrfSettings = field(default=CrfSettings(10, 3.0, 2.0, 6.0, 25.0, 10.0))
 
     def __call__(self, image: Rgb, box: Window) -> Plane:

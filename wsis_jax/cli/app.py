@@ -33,6 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # class names may be outside the terminal's encoding
     _route_logs()
     keep_freed_memory()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # images are on threads already, and BLAS's own would spin
     try:
         arguments = _parse(words)
         arguments.run(arguments)

@@ -22,7 +22,7 @@ from wsis_jax.labeling.labeller import Prompts, SoftMask
 
 _REVISION = 1
 _INNER_SHARE = 0.2
-_DENSECUT = Settings(restarts=1, fine_side=0, side=72), CrfSettings(5, 2.0, 2.0, 4.0, 15.0, 12.0)
+_DENSECUT = Settings(restarts=1, fine_side=0, side=72), CrfSettings(5, 4.0, 2.0, 8.0, 10.0, 12.0)
 
 
 class Scene(NamedTuple):
@@ -91,7 +91,7 @@ _LABELLERS = {
         _plain("box-crf", BoxCrf()),
         _plain("kmeans-mid", KMeansMid()),
         _plain("kmeans-overlap", KMeansOverlap()),
-        _plain("kmeans-overlap-adaptive", KMeansOverlap(adaptive=True)),
+        _plain("kmeans-overlap-adaptive", KMeansOverlap(adaptive=True, margin=0.2)),
         _plain("mbod", Mbod()),
         _plain("rbd", Rbd()),
     )

@@ -15,7 +15,7 @@ from wsis_jax.labeling.labeller import Labeller, Prompts, SoftMask
 
 _SETTINGS = CrfSettings()
 _SIDE, _MARGIN = 200, 0.1
-_TRUST = 3.0  # the log odds of a pixel that the labeller is sure of
+_TRUST = 1.5  # the log odds of a pixel that the labeller is sure of
 _LEAST_KEPT = 0.3  # of a mask. The CRF can dissolve a small or faint object, which then keeps its first mask
 
 

@@ -16,9 +16,9 @@ from wsis_jax.labeling.boundaries import BoundaryDetector
 from wsis_jax.labeling.classical import from_cut
 from wsis_jax.labeling.labeller import Prompts, SoftMask
 
-SETTINGS = Settings()
+SETTINGS = Settings(barrier_weight=0.8)
 _SIDE, _MARGIN = 224, 0.15  # of the detector's view of a box
-_SHARPNESS, _WEIGHT = 6.0, 10.0
+_SHARPNESS, _WEIGHT = 8.0, 60.0
 
 
 class Outlined(NamedTuple):

@@ -28,7 +28,7 @@ def learn_ranking(bsds: Path, detector: BoundaryDetector, limit: int | None = No
 def _examples(maps: list[Plane], drawings: list[np.ndarray], settings: Settings) -> tuple[Descriptions, np.ndarray]:
     """A candidate's target is the mean over the annotators of its best IoU with one of their regions."""
     hierarchies = build_hierarchies(maps, settings)
-    members = combine_regions(hierarchies.graph, hierarchies.trees, settings.depths)[:, ::4].copy()
+    members = combine_regions(hierarchies.graph, hierarchies.trees, settings.depths)
     ious = np.mean([_best_ious(hierarchies.leaves, members, drawing) for drawing in drawings], axis=0)
     return describe(hierarchies, members), ious
 

@@ -15,11 +15,11 @@ from wsis_jax.baselines.regions import Graph, RegionMap
 
 @dataclass(frozen=True)
 class Settings:
-    sides: tuple[int, ...] = (224, 336, 448)  # of the detector's inputs, with the finest last
+    sides: tuple[int, ...] = (168, 252, 378)  # of the detector's inputs, with the finest last
     leaves: int = 400  # of the finest hierarchy; the others have half as many
     global_weight: float = 0.3
-    depths: tuple[int, ...] = (400, 80, 24, 12)  # the most regions in a level whose singles, pairs, ... are candidates
-    diversity: float = 0.3
+    depths: tuple[int, ...] = (400, 60, 16, 8)  # the most regions in a level whose singles, pairs, ... are candidates
+    diversity: float = 0.7
     proposals: int = 500
 
 

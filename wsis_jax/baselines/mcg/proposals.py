@@ -18,7 +18,6 @@ from wsis_jax.core.resize import sample_grid
 from wsis_jax.core.views import Size
 
 _INSIDE = 0.99
-_POOL = 4  # times the number of proposals: the best candidates, which are then diversified
 
 
 class Proposals(NamedTuple):
@@ -33,11 +32,7 @@ class Proposals(NamedTuple):
         hierarchies = build_hierarchies(maps, settings)
         leaves, members = hierarchies.leaves, combine_regions(hierarchies.graph, hierarchies.trees, settings.depths)
         areas, scores = np.float32(np.bincount(leaves.ravel())), predicted_iou(describe(hierarchies, members), ranking)
-        pool = np.argsort(-scores)[: _POOL * settings.proposals]
-        chosen = pool[
-            diversify(members.take(pool, axis=1), areas, scores[pool], settings.diversity, settings.proposals)
-        ]
-        kept = members.T[chosen] > 0
+        kept = members.T[diversify(members, areas, scores, settings.diversity, settings.proposals)] > 0
         spans = np.int16([(-x.start, -y.start, x.stop, y.stop) for y, x in find_objects(leaves + 1)]).T
         boxes = np.stack([np.where(kept, edge, -len(leaves)).max(axis=1) for edge in spans], axis=1) * (-1, -1, 1, 1)
         return cls(size, leaves, areas, kept, boxes)
