@@ -1,4 +1,4 @@
-"""Time the labellers against their peers in one run, on the same cores. It needs the benchmark extra.
+"""Time the labellers and prediction against their peers in one run, on the same cores. It needs the benchmark extra.
 
 python -m scripts.benchmark DATA --split val
 """
@@ -16,8 +16,8 @@ from typing import Any
 
 import numpy as np
 
-from scripts.peers import pydensecrf_labels, transformers_sam
-from wsis_jax import label_image, read_dataset
+from scripts.peers import pydensecrf_labels, torchvision_mask_rcnn, transformers_sam
+from wsis_jax import Predictor, label_image, read_dataset
 from wsis_jax.baselines.crf import CrfSettings, DenseCrf
 from wsis_jax.core.geometry import Boxes
 from wsis_jax.core.images import Rgb
@@ -90,6 +90,24 @@ def networks(data: str, split: str, count: int) -> None:
         print(f"{name}: {mean:.2f} s an image, {peer / mean:.1f}x; IoU with the peer's masks {iou.mean():.4f}")
 
 
+def prediction(data: str, split: str, run: str, count: int) -> None:
+    """Warm, from an array to masks, with the threshold that keeps each number of objects."""
+    predictor, peer, seconds = Predictor(run), torchvision_mask_rcnn(50), defaultdict(list)
+    for sample in read_dataset(data, split=split, limit=count):
+        image = sample.read_image()
+        scores = predictor(image, 0).score
+        methods: dict[str, Callable[[], Any]] = {
+            f"{n} of ours": partial(predictor, image, scores[:n].min()) for n in (1, 50)
+        }
+        methods["50 of Mask R-CNN"] = partial(peer, image)
+        for name, method in methods.items():
+            start, found = time.perf_counter(), len(method())
+            seconds[name].append((time.perf_counter() - start, found))
+    means = {name: np.mean(values[1:], axis=0) for name, values in seconds.items()}
+    for name, (mean, found) in means.items():
+        print(f"{name}: {mean:.3f} s an image, {found:.0f} objects, {means['50 of Mask R-CNN'][0] / mean:.1f}x")
+
+
 def _masks(image: Rgb, boxes: Boxes, **options: Any) -> np.ndarray:
     return label_image(image, boxes, **options).mask
 
@@ -98,14 +116,19 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", metavar="DATA")
     parser.add_argument("--split", default="val")
-    parser.add_argument("--count", type=int, default=30, help="images for the networks and the CRF. Default: 30")
-    parser.add_argument("--only", nargs="+", choices=("classical", "crf", "networks"))
+    parser.add_argument("--count", type=int, default=30, help="images for all but classical. Default: 30")
+    parser.add_argument("--only", nargs="+", choices=("classical", "crf", "networks", "prediction"))
+    parser.add_argument("--run", help="a run folder, to time its prediction too")
     arguments = parser.parse_args()
     print(f"{core_count()} cores")
-    parts = {
+    parts: dict[str, Callable[[str, str], None]] = {
         "crf": partial(crf, count=arguments.count),
         "classical": classical,
         "networks": partial(networks, count=arguments.count),
     }
+    if arguments.run:
+        parts["prediction"] = partial(prediction, run=arguments.run, count=arguments.count)
+    elif "prediction" in (arguments.only or ()):
+        parser.error("prediction needs --run")
     for name in arguments.only or parts:
         parts[name](arguments.data, arguments.split)

@@ -47,6 +47,24 @@ def transformers_sam() -> Callable[[Rgb, Boxes], np.ndarray]:
     return label
 
 
+def torchvision_mask_rcnn(detections: int) -> Callable[[Rgb], np.ndarray]:
+    """R50-FPN at its default size. Its weights are random, which changes no shape once every score passes."""
+    import torch
+    from torchvision.models.detection import maskrcnn_resnet50_fpn
+
+    options = {"box_score_thresh": 0.0, "box_detections_per_img": detections, "num_classes": 21}
+    model = maskrcnn_resnet50_fpn(weights=None, weights_backbone=None, **options).eval()
+    for module in model.modules():  # the statistics of fresh batch norms would let the activations overflow
+        if isinstance(module, torch.nn.BatchNorm2d):
+            torch.nn.init.constant_(module.weight, 0.5)
+
+    def predict(image: Rgb) -> np.ndarray:
+        with torch.inference_mode():
+            return (model([torch.tensor(image).permute(2, 0, 1) / 255])[0]["masks"][:, 0] > 0.5).numpy()
+
+    return predict
+
+
 def pydensecrf_labels(image: Rgb, logits: np.ndarray, settings: CrfSettings) -> np.ndarray:
     from pydensecrf.densecrf import DenseCRF2D
 

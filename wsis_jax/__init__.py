@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from wsis_jax.workflows.check import check as check
     from wsis_jax.workflows.label import label as label
     from wsis_jax.workflows.label import merge as merge
+    from wsis_jax.workflows.predict import export as export
     from wsis_jax.workflows.predict import predict as predict
     from wsis_jax.workflows.review import evaluate as evaluate
     from wsis_jax.workflows.review import report as report
@@ -28,6 +29,7 @@ _HOMES = {
     "check": "workflows.check",
     "evaluate": "workflows.review",
     "evaluate_run": "workflows.validate",
+    "export": "workflows.predict",
     "label": "workflows.label",
     "label_image": "labeling.image",
     "load_config": "configs.load",

@@ -27,7 +27,7 @@ def graph_of(seed, count):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_hierarchy_is_higras_average_linkage(seed):
     graph, theirs = graph_of(seed, 99), higra.UndirectedGraph()
-    theirs.add_vertices(graph.count)
+    theirs.add_vertices(graph.size)
     theirs.add_edges(*graph.ends.T)
     tree, levels = higra.binary_partition_tree_average_linkage(theirs, graph.strength, graph.length)
     ours = Hierarchy.of(graph).ultrametric()[tuple(graph.ends.T)]

@@ -11,7 +11,11 @@ from wsis_jax.labeling.classical import BoxwiseLabeller, classical_labeller
 from wsis_jax.labeling.table import LABELLERS, Entry
 from wsis_jax.workflows.scenes import draw_scene
 
-OPTIONS = {name: {"method": name, "size": {"sam": 256}.get(name)} for name in LABELLERS if name != "yolo-grid"}
+OPTIONS = {
+    name: {"method": name, "size": {"sam": 256}.get(name)}
+    for name in LABELLERS
+    if name not in ("yolo-grid", "segmenter")
+}
 OPTIONS["crf"] = {"method": "ellipse", "crf": True}
 
 

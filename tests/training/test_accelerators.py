@@ -13,19 +13,19 @@ from wsis_jax.training.examples import Examples
 from wsis_jax.training.update import Updater
 
 
-@pytest.mark.parametrize("preset", ["weak_grabcut", "labeler"])
-def test_train_and_predict_lower_for_cuda_and_tpu(tmp_path, preset):
+@pytest.mark.parametrize(("preset", "terms"), [("weak_grabcut", 10), ("labeler", 3), ("best", 12)])
+def test_train_and_predict_lower_for_cuda_and_tpu(tmp_path, preset, terms):
     config, dataset = load_config(preset), scenes(tmp_path)
     config.precision = "bfloat16"
+    if preset == "best":  # the same code as the base model's, and a smaller download
+        config.backbone.update(weights="facebook/dinov2-small", layers=(1, 2), frozen_layers=1)
     task_class(config.task).fit(config, dataset)
     task = task_class(config.task)(config, dataset.class_names)
     network = task.build()
     updater, batch = Updater(task, network, 10), next(Examples(task, dataset, None).batches(0, 1))
     state = jax.eval_shape(updater.first_state)
     update = jax.export.export(updater.jitted, platforms=("cuda", "tpu"))(state, *updater.arguments(batch, 0))
-    assert len(jax.eval_shape(updater.jitted, state, *updater.arguments(batch, 0))[1].terms) == {"labeler": 3}.get(
-        preset, 10
-    )
+    assert len(jax.eval_shape(updater.jitted, state, *updater.arguments(batch, 0))[1].terms) == terms
     predict = jax.jit(lambda net, images, more: task.predict(net.head, net.features(images), more))
     more = batch["size" if config.task == "cascade" else "boxes"]
     for exported in (update, jax.export.export(predict, platforms=("cuda", "tpu"))(network, batch["inputs"], more)):

@@ -1,58 +1,20 @@
 """Whole trainings of a tiny cascade on generated scenes."""
 
 import json
-import os
 import shutil
 import subprocess
-import sys
 import time
 from dataclasses import replace
 
 import jax
 import numpy as np
 import pytest
-from flax import nnx
 
-from tests.samples import coco_file, scenes
+from tests.samples import coco_file
+from tests.workflows.tiny import assert_same_weights, command, tiny, weights
 from wsis_jax import InputError, Predictor, WsisError, label, load_config, read_dataset, train, write_dataset
-from wsis_jax.configs.load import override
-from wsis_jax.runs.checkpoints import Checkpoints, by_path
+from wsis_jax.runs.checkpoints import Checkpoints
 from wsis_jax.runs.folder import Run
-from wsis_jax.runs.rebuild import rebuild
-
-TINY = [
-    *("train.steps=150", "train.batch_size=2", "train.checkpoint_every=50", "optimizer.warmup_steps=10"),
-    *("cascade.max_objects=5", "cascade.rpn.anchor_scales=(24.0,48.0)", "cascade.rpn.anchor_ratios=(1.0,)"),
-    *("cascade.stages=3", "precision=float32"),
-]
-
-
-def tiny(*settings):
-    config = load_config("demo")
-    override(config, [*TINY, *settings])
-    return config
-
-
-def weights(folder):
-    return by_path(nnx.state(rebuild(Run.open(folder))[1], nnx.Param))
-
-
-def assert_same_weights(first, second):
-    np.testing.assert_equal(*(jax.device_get(weights(folder)) for folder in (first, second)))
-
-
-@pytest.fixture(scope="module")
-def data(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("scenes")
-    write_dataset(scenes(folder / "images", 10), folder / "scenes.json")
-    return folder / "scenes.json"
-
-
-@pytest.fixture(scope="module")
-def run(data, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("run")
-    train(tiny(), folder, data)
-    return folder
 
 
 def test_it_learns_and_leaves_a_whole_run_folder(run, data, wsis):
@@ -83,8 +45,7 @@ def test_deleting_the_training_masks_changes_nothing(run, data, tmp_path):
 
 
 def test_a_killed_run_resumes_elsewhere_to_the_same_weights(run, data, tmp_path):
-    command = [sys.executable, "-m", "wsis_jax.main", "--config", "demo", "--data", data, "--workdir", tmp_path / "a"]
-    with subprocess.Popen([*command, *(f"--config.{setting}" for setting in TINY)]) as process:
+    with subprocess.Popen(command(data, tmp_path / "a")) as process:
         while process.poll() is None and not Checkpoints(tmp_path / "a").steps():
             time.sleep(0.01)
         process.kill()
@@ -129,20 +90,6 @@ def test_empty_images_crowds_and_degenerate_boxes_train(tmp_path):
     assert all(np.isfinite(array).all() for array in weights(tmp_path / "run").values())
 
 
-@pytest.fixture
-def seen(monkeypatch):
-    """The masks that reach the records, where the training then stops."""
-    seen = []
-
-    def stop(dataset, _):
-        seen.extend(mask for sample in dataset for mask in sample.read_instances().masks)
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr("wsis_jax.workflows.train.announce_costs", lambda *_: None)
-    monkeypatch.setattr("wsis_jax.training.records.write_records", stop)
-    return seen
-
-
 @pytest.mark.parametrize(("keep", "areas"), [(False, [81, 25]), (True, [16, 25])])
 def test_only_a_semi_supervised_run_sees_the_datasets_masks(data, tmp_path, seen, keep, areas):
     objects = [{"bbox": [0, 0, 9, 9], "segmentation": [[0, 0, 4, 0, 4, 4, 0, 4]]}, {"bbox": [20, 0, 5, 5]}]
@@ -172,17 +119,6 @@ def test_records_are_keyed_by_their_content(data):
         write_records(*each)[0] for each in ((dataset, keys), (dataset, keys), (moved, keys), (dataset, keys[::-1]))
     ]
     assert (files[0] == files[1], len(set(files))) == (True, 3)
-
-
-def test_two_devices_with_accumulation_take_the_same_steps(data, tmp_path):
-    settings = ["train.steps=2", "train.batch_size=4", "train.pipeline=threads", "optimizer.name=sgd"]
-    train(tiny(*settings), tmp_path / "one", data)
-    command = [sys.executable, "-m", "wsis_jax.main", "--config", "demo", "--data", data, "--workdir", tmp_path / "two"]
-    options = [f"--config.{setting}" for setting in (*TINY, *settings, "train.pass_size=1")]
-    environment = os.environ | {"JAX_NUM_CPU_DEVICES": "2", "JAX_PLATFORMS": "cpu"}
-    assert b"2 x cpu" in subprocess.run([*command, *options], env=environment, capture_output=True, check=True).stderr
-    one, two = weights(tmp_path / "one"), weights(tmp_path / "two")
-    assert max(np.abs(one[name] - two[name]).max() for name in one) < 1e-6
 
 
 def test_a_labeler_run_adapts_and_labels(data, tmp_path, wsis):

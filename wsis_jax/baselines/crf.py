@@ -34,7 +34,7 @@ class DenseCrf:
         points = np.empty((5, *image.shape[:2]), np.float32)
         points[0], points[1] = np.arange(image.shape[1]), np.arange(image.shape[0])[:, None]
         points[2:] = np.moveaxis(image, -1, 0)
-        sigmas = np.float32([settings.place_sigma] * 2 + [settings.colour_sigma] * 3)[:, None]
+        sigmas = np.array([settings.place_sigma] * 2 + [settings.colour_sigma] * 3, np.float32)[:, None]
         self._smooth = Lattice.of(points[:2].reshape(2, -1) / np.float32(settings.smooth_sigma))
         self._colour = Lattice.of(points.reshape(5, -1) / sigmas)
 

@@ -28,7 +28,7 @@ class Rbd:
 
     def __call__(self, image: Rgb, box: Window) -> Plane:
         crop = Crop.around(image, box, self.side, self.margin)
-        lab = crop.lab * np.float32([100 / 255, 1, 1])
+        lab = crop.lab * np.array([100 / 255, 1, 1], np.float32)
         regions = slic(lab, self.superpixels)
         return crop.over_box(relative_saliency(saliency(lab, regions)[regions], crop, self.threshold), box)
 

@@ -12,7 +12,7 @@ RegionMap = Int[np.ndarray, "h w"]  # every number from 0 to the largest occurs
 class Graph(NamedTuple):
     """Each pair of regions that touch, once."""
 
-    count: int
+    size: int  # the number of regions
     ends: Int[np.ndarray, "edges 2"]
     length: Float[np.ndarray, " edges"]  # of the shared border, in pixel sides
     strength: Float[np.ndarray, " edges"]  # the mean along it

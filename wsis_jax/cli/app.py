@@ -19,6 +19,7 @@ COMMANDS = {
     "merge": "join the shards of a labelling job, or put corrections into its result",
     "train": "train a model from a box-labelled dataset",
     "predict": "run a trained model on images",
+    "export": "write a trained model as StableHLO, which runs with JAX alone",
     "evaluate": "score masks against a dataset's true ones",
     "report": "write one HTML page for reviewing masks",
     "check": "count a dataset's contents and list its problems",

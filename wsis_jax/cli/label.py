@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from wsis_jax.cli.options import add_data_options, add_max_score, add_output_options, positive_int, share
+from wsis_jax.cli.options import add_data_options, add_max_score, add_output_options, part, positive_int, share
 from wsis_jax.labeling.table import DEFAULT_LABELLER, DEFAULT_VOTERS, LABELLERS
 
 
@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, metavar="DATA", help="a dataset's folder or annotation file")
     add_output_options(parser)
     parser.add_argument("--method", metavar="NAME", help=f"one of those below. Default: {DEFAULT_LABELLER}")
-    weights = "a run of the labeler, boundaries or yolo presets, or a folder with the method's pretrained weights"
+    weights = "a run of wsis train, or a folder with the method's pretrained weights"
     parser.add_argument("--weights", metavar="RUN", help=weights)
     sizes = "the network's input size; less is faster. sam: 1024 is the published size, 640 the fast one"
     parser.add_argument("--size", type=positive_int, metavar="PX", help=sizes)
@@ -29,13 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--min-score", type=share, default=0.0, metavar="X", help=kept)
     parser.add_argument("--keep-masks", action="store_true", help="label only the boxes that have no mask")
     add_max_score(parser)
-    parser.add_argument("--shard", type=shard, metavar="I/N", help="part I of N, from 0; wsis merge joins the parts")
+    parser.add_argument("--shard", type=part, metavar="I/N", help="part I of N, from 0; wsis merge joins the parts")
     add_data_options(parser)
-
-
-def shard(text: str) -> tuple[int, int]:
-    index, count = map(int, text.split("/"))
-    return index, count
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -22,6 +22,11 @@ def share(text: str) -> float:
     return value
 
 
+def part(text: str) -> tuple[int, int]:
+    index, count = map(int, text.split("/"))
+    return index, count
+
+
 def add_output_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="PATH", help="the file or folder to write")
     parser.add_argument("--format", choices=FORMATS, default="coco", help="voc and yolo are folders. Default: coco")

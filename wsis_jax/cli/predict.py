@@ -12,6 +12,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output_options(parser)
     kept = "leave out what scores less. Default: 0, which suits scoring; 0.5 suits looking"
     parser.add_argument("--min-score", type=share, default=0.0, metavar="X", help=kept)
+    drawn = "also draw each image's objects into this folder: those from --min-score, or else from 0.5"
+    parser.add_argument("--overlays", type=Path, metavar="DIR", help=drawn)
     parser.add_argument("--step", type=positive_int, metavar="N", help="the checkpoint. Default: the last")
     add_data_options(parser)
 
@@ -19,5 +21,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from wsis_jax.workflows.predict import predict
 
-    options = {name: getattr(arguments, name) for name in ("min_score", "step", "format")}
+    options = {name: getattr(arguments, name) for name in ("min_score", "step", "format", "overlays")}
     predict(arguments.folder, arguments.data, arguments.out, **options, **data_options(arguments))

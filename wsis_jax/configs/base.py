@@ -19,6 +19,15 @@ def base_config() -> ConfigDict:
                 "voters": (),
                 "agree": 0,
                 "keep_masks": False,  # use the masks that the dataset has, and label only its other boxes
+                "mask_share": 1.0,  # with keep_masks, the largest share of the images whose masks are used
+                "mask_classes": (),  # and the classes whose masks are; none means all
+            },
+            "rounds": {
+                "count": 1,  # each later round relabels the boxes with the network, and trains it further
+                "enforce_boxes": True,  # nothing outside a box is its object
+                "touch_sides": True,  # a mask grows until it nearly reaches all four sides of its box
+                "least_fill": 0.15,  # a mask with less of its box's area is reset to the first round's
+                "crf": False,
             },
             "backbone": {
                 "name": "dinov2",
@@ -31,6 +40,7 @@ def base_config() -> ConfigDict:
             "optimizer": {
                 "name": "sgd",  # or "adamw"
                 "learning_rate": 0.001,
+                "backbone_factor": 1.0,  # of the rate, for a backbone that trains
                 "momentum": 0.9,
                 "weight_decay": 0.0005,  # on kernels only
                 "schedule": "piecewise",  # or "cosine"

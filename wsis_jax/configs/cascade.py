@@ -15,7 +15,8 @@ def cascade_config() -> ConfigDict:
             "max_objects": 0,  # in an example; 0 fits it to the data
             "feature_dropout": 0.0,  # the share of the backbone's channels that each example loses
             "neck_widths": (),  # pointwise layers between the backbone and the cascade
-            "neck_convs": 0,  # residual 3 x 3 convolutions after them
+            "neck_dilations": (),  # of the residual 3 x 3 convolutions after them
+            "pyramid": False,  # a second level at half the stride, with small anchors; RoIs then read that one
             "warp_size": 28,
             "class_input": 7,  # the side that RoIs are pooled to for stages 3 and 5
             "pathway_width": 0,  # of the masked and the plain pathway; 0 starts both from VGG-16's fc6 and fc7
@@ -38,6 +39,7 @@ def cascade_config() -> ConfigDict:
             "rois": {
                 "samples": 64,
                 "foreground_iou": 0.5,
+                "later_iou": 0.5,  # the same for stages 4 and 5, whose boxes are better
                 "foreground_share": 0.3,
                 "near_iou": 0.1,
                 "far_share": 0.15,  # of the background RoIs, those that overlap every object by under `near_iou`
@@ -53,6 +55,16 @@ def cascade_config() -> ConfigDict:
                 "instance_iou": 0.5,  # what a predicted mask must reach for its RoI to keep its class
                 "stored_size": 56,  # of the targets in a batch
             },
+            "outline": {
+                "width": 0,  # of a last, finer mask head; 0 for none
+                "fine_width": 12,
+                "dilations": (1, 2),
+                "size": 56,
+                "margin": 0.12,  # how far its masks may reach past a box, as a share of the sides
+                "samples": 6,  # the RoIs that train it
+                "weight": 2.0,
+                "projection_weight": 0.0,  # of the loss that a mask's shadows on the axes are its box's
+            },
         }
     )
     config.test = ConfigDict(
@@ -63,6 +75,8 @@ def cascade_config() -> ConfigDict:
             "detections": 100,
             "voting_iou": 0.5,
             "voters": 32,
+            "outline": True,  # use that head, if there is one
+            "quality_weight": 1.0,  # the power of its estimated IoU in a score
             "mask_size": 56,
             "mask_threshold": 0.4,
         }

@@ -17,6 +17,7 @@ from wsis_jax.core.errors import InputError
 
 PRESETS = tuple(module.name for module in pkgutil.iter_modules(presets.__path__))
 _POSITIVE = [f"train.{name}" for name in ("batch_size", "log_every", "checkpoint_every", "keep_checkpoints")]
+_POSITIVE.append("rounds.count")
 
 
 def load_config(source: str | Path) -> ConfigDict:

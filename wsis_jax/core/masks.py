@@ -10,6 +10,14 @@ from wsis_jax.core.geometry import Window
 IGNORE = 255
 
 
+def reframed(plane: np.ndarray, source: Window, target: Window) -> np.ndarray:
+    """What a plane over one window has under another, with zeros elsewhere."""
+    result, shared = np.zeros((target.height, target.width), plane.dtype), source.intersect(target)
+    if shared.area:
+        result[shared.relative_to(target).slices] = plane[shared.relative_to(source).slices]
+    return result
+
+
 @dataclass(frozen=True, eq=False)
 class Mask:
     """A crop whose top left pixel is (x0, y0) of the image. Pixels are 0, 1 or IGNORE; outside the crop they are 0."""
@@ -58,11 +66,7 @@ class Mask:
 
     def crop(self, window: Window) -> UInt8[np.ndarray, "height width"]:
         """The pixels under any window of the image."""
-        result = np.zeros((window.height, window.width), np.uint8)
-        shared = self.window.intersect(window)
-        if shared.area:
-            result[shared.relative_to(window).slices] = self.pixels[shared.relative_to(self.window).slices]
-        return result
+        return reframed(self.pixels, self.window, window)
 
     def dense(self, height: int, width: int) -> Bool[np.ndarray, "height width"]:
         """The foreground at the size of the whole image."""

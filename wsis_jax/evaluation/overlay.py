@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from wsis_jax.core.dataset import Sample
 from wsis_jax.core.geometry import pixel_window
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.instances import Instances
@@ -32,6 +33,14 @@ def draw_overlay(image: Rgb, instances: Instances, class_names: Sequence[str]) -
     picture = Image.fromarray(canvas)
     _draw_boxes(picture, instances, class_names, line)
     return np.array(picture)
+
+
+def draw_sample(sample: Sample, class_names: Sequence[str], min_confidence: float = 0.5) -> Rgb:
+    """An image with all its labels, or with those of its detections that are worth looking at."""
+    instances = sample.read_instances()
+    if instances.confidence is not None:
+        instances = instances[instances.confidence >= min_confidence]
+    return draw_overlay(sample.read_image(), instances, class_names)
 
 
 def _colour(index: int) -> Colour:

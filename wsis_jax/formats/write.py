@@ -3,6 +3,8 @@
 import os
 import pkgutil
 import shutil
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,15 +32,28 @@ FORMATS = {
 
 def write_dataset(dataset: Dataset, out: Path | str, format: str = "coco") -> None:
     """The output appears whole or not at all."""
-    out = Path(os.path.abspath(out))  # noqa: PTH100 - unlike resolve, it follows no link
-    _check_place(out, format)
+    _check_place(Path(out), format)
+    write = partial(pkgutil.resolve_name(f"wsis_jax.formats.{FORMATS[format].writer}"), dataset)
+    if FORMATS[format].is_folder:
+        write_folder(out, write)
+    else:
+        with atomic_path(_absolute(out)) as draft:
+            write(draft)
+
+
+def write_folder(out: Path | str, make: Callable[[Path], None]) -> None:
+    """Have a folder made under a free name, and put it in place of nothing, or of one that we wrote."""
+    out = _absolute(out)
     with atomic_path(out) as draft:
-        pkgutil.resolve_name(f"wsis_jax.formats.{FORMATS[format].writer}")(dataset, draft)
-        if FORMATS[format].is_folder:
-            (draft / MARKER).write_text(folder_key(draft, MARKER))
-            if out.exists():
-                _check_place(out, format)
-                shutil.rmtree(out)
+        make(draft)
+        (draft / MARKER).write_text(folder_key(draft, MARKER))
+        if out.exists():
+            check_folder(out)
+            shutil.rmtree(out)
+
+
+def _absolute(path: Path | str) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 - unlike resolve, it follows no link
 
 
 def check_output(out: Path | str, format: str, dataset: Dataset, *other_inputs: Path | str) -> None:
@@ -64,9 +79,13 @@ def _check_place(out: Path, format: str) -> None:
         raise InputError(f"there is no format {format!r}; choose one of {', '.join(FORMATS)}")
     if out.exists() and out.is_dir() != FORMATS[format].is_folder:
         raise InputError(f"{out}: the format {format} is a {'file' if out.is_dir() else 'folder'}, and this is not one")
-    if out.is_dir() and any(out.iterdir()):
-        marker = out / MARKER
-        if not marker.is_file() or marker.read_text() != folder_key(out, MARKER):
-            raise InputError(
-                f"{out}: it holds files that wsis did not write, or that have changed; choose another --out"
-            )
+    if out.is_dir():
+        check_folder(out)
+
+
+def check_folder(out: Path) -> None:
+    marker = out / MARKER
+    if out.is_file():
+        raise InputError(f"{out}: a folder is to be written, and this is a file")
+    if out.is_dir() and any(out.iterdir()) and not (marker.is_file() and marker.read_text() == folder_key(out, MARKER)):
+        raise InputError(f"{out}: it holds files that wsis did not write, or that have changed; choose another path")

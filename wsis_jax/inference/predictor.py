@@ -1,8 +1,11 @@
 """A trained model, from images to objects."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -36,30 +39,49 @@ class Predictor:
         self.task, self.compiled = task, Compiled(network, partial(_forward, task))
 
     def __call__(self, image: Rgb, min_score: float = 0.5) -> Instances:
-        """The objects in an RGB array, best first."""
-        image = as_rgb(image)
-        view = self.task.test_view((image.shape[1], image.shape[0]))
-        predicted = self.compiled(view.pixels(image)[None], np.array([view.size], np.float32))
-        return self.task.instances(jax.tree.map(lambda array: np.asarray(array)[0], predicted), view, min_score)
+        """The objects in an RGB array, best first. The default threshold suits looking; scoring wants 0."""
+        return self.predict_batch([image], min_score, 1)[0]
+
+    def predict_batch(self, images: Sequence[Rgb], min_score: float = 0.5, batch: int | None = None) -> list[Instances]:
+        """Images of any sizes, `batch` of one canvas at a time. A short batch is filled, so a canvas compiles once."""
+        images, batch, found = [as_rgb(image) for image in images], batch or _batch_size(), dict[int, Instances]()
+        views = [self.task.test_view((image.shape[1], image.shape[0])) for image in images]
+        for canvas in {view.canvas for view in views}:
+            group = [index for index, view in enumerate(views) if view.canvas == canvas]
+            for chosen in (group[start : start + batch] for start in range(0, len(group), batch)):
+                pixels = np.resize([views[i].pixels(images[i]) for i in chosen], (batch, canvas[1], canvas[0], 3))
+                sizes = np.resize(np.array([views[i].size for i in chosen], np.float32), (batch, 2))
+                predicted = jax.device_get(self.compiled(pixels, sizes))
+                for place, i in enumerate(chosen):
+                    found[i] = self.task.instances(jax.tree.map(itemgetter(place), predicted), views[i], min_score)
+        return [found[index] for index in range(len(images))]
 
     def predict_dataset(self, dataset: Dataset, min_score: float = 0.0) -> Dataset:
         """The same images, with the model's objects and classes in place of their own."""
         dataset.verify_images()
-        results = thread_map(partial(self._predict_sample, min_score=min_score), dataset)
-        samples = tuple(progress(results, "predicting", len(dataset)))
+        size, order = _batch_size(), sorted(dataset, key=lambda s: self.task.test_view((s.width, s.height)).canvas)
+        groups = (order[start : start + size] for start in range(0, len(order), size))
+        results = chain.from_iterable(thread_map(partial(self._predict_samples, min_score=min_score), groups))
+        found = dict(zip(order, progress(results, "predicting", len(dataset)), strict=True))
         made_by = {"score": "confidence", "step": self.step, "masks": self.run.masks, "version": version("wsis_jax")}
-        return Dataset(samples, self.run.categories, info={"wsis": made_by}, extra=dataset.extra)
-
-    def _predict_sample(self, sample: Sample, min_score: float) -> Sample:
-        found = self(sample.read_image(), min_score)
-        # A hundred masks an image, over a whole dataset, fit in memory only as run lengths.
-        packed = [rle.encode(mask, sample.height, sample.width) for mask in found.masks or () if mask]
-        return replace(
-            sample,
-            instances=replace(found, masks=None),
-            read_segmentation=None if found.masks is None else lambda: Segmentation(tuple(map(rle.decode, packed))),
-            object_extra=(),
+        return Dataset(
+            tuple(map(found.__getitem__, dataset)), self.run.categories, info={"wsis": made_by}, extra=dataset.extra
         )
+
+    def _predict_samples(self, samples: Sequence[Sample], min_score: float) -> list[Sample]:
+        return list(map(_with_objects, samples, self.predict_batch([s.read_image() for s in samples], min_score)))
+
+
+def _with_objects(sample: Sample, found: Instances) -> Sample:
+    # A hundred masks an image, over a whole dataset, fit in memory only as run lengths.
+    packed = [rle.encode(mask, sample.height, sample.width) for mask in found.masks or () if mask]
+    read = None if found.masks is None else lambda: Segmentation(tuple(map(rle.decode, packed)))
+    return replace(sample, instances=replace(found, masks=None), read_segmentation=read, object_extra=())
+
+
+def _batch_size() -> int:
+    """A CPU is fastest while the activations fit its cache, and its threads take an image each."""
+    return 1 if jax.default_backend() == "cpu" else 8
 
 
 def _forward(task: Detector, network: Network, images: jax.Array, sizes: jax.Array) -> Any:

@@ -33,9 +33,7 @@ class VoteLabeller:
     def segment(self, prepared: list[Any], index: int) -> SoftMask:
         masks = [voter.segment(own, index) for voter, own in zip(self.voters, prepared, strict=True)]
         window = Window.around(mask.window for mask in masks)
-        votes = np.zeros((len(masks), window.height, window.width), np.float32)
-        for plane, mask in zip(votes, masks, strict=True):
-            plane[mask.window.relative_to(window).slices] = mask.probability
+        votes = np.stack([mask.within(window).probability for mask in masks])
         probability = np.sort(votes, axis=0)[-self.agree] if self.agree else votes.mean(axis=0)
         result, each = probability >= 0.5, votes >= 0.5
         agreement = (each & result).sum(axis=(1, 2)) / np.maximum((each | result).sum(axis=(1, 2)), 1)

@@ -42,5 +42,7 @@ class WithCrf:
 def refine(image: Rgb, window: Window, probability: Plane) -> Plane:
     crop = Crop.around(image, window, _SIDE, _MARGIN)
     log_odds = np.full(crop.shape, -2 * _TRUST, np.float32)
-    log_odds[crop.box.slices] = _TRUST * (2 * resize(np.float32(probability), crop.box.width, crop.box.height) - 1)
+    log_odds[crop.box.slices] = _TRUST * (
+        2 * resize(np.array(probability, np.float32), crop.box.width, crop.box.height) - 1
+    )
     return crop.over_box(DenseCrf(crop.rgb, _SETTINGS).foreground(log_odds), window)

@@ -11,6 +11,7 @@ from wsis_jax.core.errors import InputError
 from wsis_jax.core.geometry import Window, pixel_window
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.resize import sample_grid
+from wsis_jax.labeling.cues import spanning
 from wsis_jax.labeling.labeller import Prompts, SoftMask
 from wsis_jax.labeling.trained import Trained
 from wsis_jax.models.compiled import Compiled
@@ -20,7 +21,6 @@ from wsis_jax.models.shipped import DINO
 _SIZES = range(112, 673, 14)
 _ACCELERATOR_BATCH = 16
 _PRIOR = 80  # logits, for a box of one pixel
-_LEAST_SPAN = 0.85
 _SURE = 6.0  # no logit says more than this, so a pixel that two masks are sure of goes to the smaller
 
 
@@ -66,7 +66,7 @@ class DinoLabeller:
 
     def segment(self, prepared: list[Answer], index: int) -> SoftMask:
         box, crop, logits, quality = prepared[index]
-        logits = _spanning(sample_grid(logits, np.array(crop), box) + _shape_prior(box))
+        logits = spanning(sample_grid(logits, np.array(crop), box) + _shape_prior(box))
         return SoftMask.from_logits(box, np.minimum(logits, _SURE), quality)
 
 
@@ -74,9 +74,3 @@ def _shape_prior(box: Window) -> np.ndarray:
     """A few pixels show the network little, so the smaller a box, the more its middle is taken for the object."""
     across, down = box.squared_offsets()
     return (2.1 - across - down[:, None]) * (_PRIOR / box.area**0.5)
-
-
-def _spanning(logits: np.ndarray) -> np.ndarray:
-    """A box is tight, so logits are raised until the mask reaches across most of its rows and columns."""
-    weakest = min(float(np.quantile(logits.max(axis=axis), 1 - _LEAST_SPAN)) for axis in (0, 1))
-    return logits + max(0.01 - weakest, 0)

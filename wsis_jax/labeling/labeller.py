@@ -1,7 +1,7 @@
 """What a box-to-mask method gives the code that runs it over a dataset."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -10,6 +10,7 @@ from jaxtyping import Bool, Float
 from wsis_jax.core.geometry import Boxes, Window, pixel_window
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.instances import Instances
+from wsis_jax.core.masks import reframed
 
 Prepared = TypeVar("Prepared")
 
@@ -56,6 +57,11 @@ class SoftMask:
     def scored_by_fill(cls, window: Window, probability: Float[np.ndarray, "h w"]) -> "SoftMask":
         """For a method with no measure of its own: a mask that fills little of its box has usually lost a part."""
         return cls(window, probability, 0.9 * float(np.mean(probability >= 0.5)) ** 0.5)
+
+    def within(self, window: Window) -> "SoftMask":
+        """A copy over another window, with zeros where this one has nothing."""
+        ignore = None if self.ignore is None else reframed(self.ignore, self.window, window)
+        return replace(self, window=window, probability=reframed(self.probability, self.window, window), ignore=ignore)
 
 
 class Labeller(Protocol[Prepared]):

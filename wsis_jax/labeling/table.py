@@ -44,6 +44,7 @@ _WITH_WEIGHTS = {
     "mcg-best": ("mcg:BestMcgLabeller", "the MCG proposal that fits the box best"),
     "grabcut-mcg": ("combined:GrabCutMcgLabeller", "where grabcut and mcg agree"),
     "mcg-grabcut-plus": ("combined:McgGrabCutPlusLabeller", "where mcg-best and grabcut-plus agree; the rest ignored"),
+    "segmenter": ("segmenter:SegmenterLabeller", "the mask head of a model that wsis train made"),
     "yolo-grid": ("yolo_grid:YoloGridLabeller", "the cells of a YOLO run's grid that have the box's class"),
 }
 
@@ -83,11 +84,21 @@ def make_labeller(
     agree: int | None = None,
     crf: bool = False,
 ) -> "Labeller":
-    """A labeller of the table, with the options of `wsis label`. A run folder as `weights` implies dino."""
-    name = name or ("dino" if weights and (Path(weights) / "run.json").exists() else DEFAULT_LABELLER)
+    """A labeller of the table, with the options of `wsis label`. A run folder as `weights` implies its method."""
+    name = name or (_method_of(weights) if weights and (Path(weights) / "run.json").exists() else DEFAULT_LABELLER)
     options: dict[str, Any] = {"weights": weights and str(weights), "size": size, "voters": voters, "agree": agree}
     given = {option: value for option, value in options.items() if value}
     if unknown := sorted(given.keys() - entry_of(name).options):
         raise InputError(f"the method {name} takes no --{unknown[0]}")
     labeller = entry_of(name).factory(**given)
     return _imported("crf:WithCrf")(labeller=labeller) if crf else labeller
+
+
+def _method_of(folder: str | Path) -> str:
+    from wsis_jax.models.table import task_class  # JAX is slow to load
+    from wsis_jax.runs.folder import Run
+
+    task = task_class(Run.open(folder).config.task)
+    if task.labeller is None:
+        raise InputError(f"{folder}: this run is {task.use}")
+    return task.labeller

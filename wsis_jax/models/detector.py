@@ -4,27 +4,28 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 from jaxtyping import Array, Float, Int
 from ml_collections import ConfigDict
 
 from wsis_jax.core.dataset import Sample
 from wsis_jax.core.errors import InputError
-from wsis_jax.core.geometry import Box, box_area, pixel_window
+from wsis_jax.core.geometry import Box, box_area, pixel_window, widen
 from wsis_jax.core.instances import Instances
 from wsis_jax.core.masks import Mask
+from wsis_jax.core.resize import sample_grid
 from wsis_jax.core.views import Size, View
 from wsis_jax.models.task import Features, Task
 
 
 class Detections(NamedTuple):
-    """One image's objects, best first. Empty places score 0."""
+    """One image's objects. Empty places score 0."""
 
     boxes: Float[Array, "d 4"]
     class_id: Int[Array, " d"]
     scores: Float[Array, " d"]
-    masks: Float[Array, "d s s"] | None = None  # probabilities over each box
+    masks: Float[Array, "d s s"] | None = None  # probabilities over each frame
+    frames: Float[Array, "d 4"] | None = None
 
 
 class Detector(Task):
@@ -55,11 +56,12 @@ class Detector(Task):
         boxes = view.to_image(predicted.boxes.astype(float)).clip(0, (width, height) * 2).round(2)
         scores = predicted.scores.astype(float).round(6)
         kept = np.flatnonzero((scores >= min_score) & (scores > 0) & (box_area(boxes) > 0))
+        kept = kept[np.argsort(-scores[kept], kind="stable")]
         fields = boxes[kept], predicted.class_id[kept].astype(int), np.zeros(len(kept), bool), scores[kept]
         if predicted.masks is None:
             return Instances(*fields)
-        threshold = self.config.test.mask_threshold
-        masks = tuple(_paste(predicted.masks[i], boxes[i], width, height, threshold) for i in kept)
+        threshold, frames = self.config.test.mask_threshold, view.to_image(predicted.frames.astype(float))
+        masks = tuple(_paste(predicted.masks[i], frames[i], width, height, threshold) for i in kept)
         return Instances(*fields, masks=masks)[np.array([mask.pixels.size > 0 for mask in masks], bool)]
 
 
@@ -69,6 +71,11 @@ def whole_view(config: ConfigDict, size: Size) -> View:
     return View.whole(size, config.canvases, config.short_side, config.long_side)
 
 
-def _paste(probability: Float[np.ndarray, "s s"], box: Box, width: int, height: int, threshold: float) -> Mask:
-    window = pixel_window(box, width, height)
-    return Mask.tight(cv2.resize(probability, (window.width, window.height)) >= threshold, window.x0, window.y0)
+def _paste(probability: Float[np.ndarray, "s s"], frame: Box, width: int, height: int, threshold: float) -> Mask:
+    """Only the cells around those that pass are drawn."""
+    cells = Mask.tight(probability >= threshold).window
+    step = np.tile((frame[2:] - frame[:2]) / len(probability), 2)
+    window = pixel_window(
+        widen(np.array(cells), 0, 1).clip(0, len(probability)) * step + np.tile(frame[:2], 2), width, height
+    )
+    return Mask.tight(sample_grid(probability, frame, window) >= threshold, window.x0, window.y0)

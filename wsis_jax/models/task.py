@@ -62,6 +62,11 @@ class Task(ABC):
     @abstractmethod
     def build_head(self, backbone: Backbone, rng: np.random.Generator) -> nnx.Module: ...
 
+    def class_layers(self) -> dict[str, tuple[int, int]]:
+        """The weights whose last axis follows the classes, by the start of their names: how many of its entries all
+        classes share, and how many each then has."""
+        return {}
+
     @abstractmethod
     def views(self, sample: Sample) -> Sequence[View]:
         """The views of an image that one epoch shows. Each canvas size compiles once."""

@@ -64,7 +64,7 @@ def decode(deltas: Float[Array, "... 4"], references: Boxes) -> Boxes:
 
 
 def anchors(
-    rows: int, columns: int, stride: int, scales: Sequence[float], ratios: Sequence[float]
+    rows: int, columns: int, stride: float, scales: Sequence[float], ratios: Sequence[float]
 ) -> Float[np.ndarray, "rows*columns*shapes 4"]:
     """At each cell's centre, a box of every scale (the root of its area) and ratio (its height over its width)."""
     half = 0.5 * np.array([(scale / ratio**0.5, scale * ratio**0.5) for scale in scales for ratio in ratios])

@@ -19,3 +19,8 @@ def weighted_mean(values: Float[Array, "b ..."], weights: Array) -> Float[Array,
 def dice(predicted: Float[Array, "b ..."], target: Float[Array, "b ..."]) -> Float[Array, " b"]:
     axes = tuple(range(1, predicted.ndim))
     return 1 - (2 * (predicted * target).sum(axes) + 1e-3) / ((predicted**2 + target**2).sum(axes) + 1e-3)
+
+
+def projection_loss(mask: Float[Array, "b h w"], box: Float[Array, "b h w"]) -> Float[Array, " b"]:
+    """A box is tight, so the mask's shadow on each axis is the box's (Tian et al. 2021)."""
+    return dice(mask.max(axis=1), box.max(axis=1)) + dice(mask.max(axis=2), box.max(axis=2))

@@ -27,12 +27,12 @@ def warp(
     return jnp.einsum("brxw,brywc->bryxc", across, rows.reshape(batch, count, size, width, channels))
 
 
-def reframe(masks: Float[Array, "... m m"], sources: Boxes, targets: Boxes, size: int) -> Float[Array, "... size size"]:
+def reframe(masks: Float[Array, "... h w"], sources: Boxes, targets: Boxes, size: int) -> Float[Array, "... size size"]:
     """Masks that fill their `sources`, as they lie in `targets`."""
-    cells = masks.shape[-1]
-    scale = cells / jnp.maximum(sides(sources), 1e-3)
+    cells = masks.shape[-1], masks.shape[-2]
+    scale = np.array(cells, np.float32) / jnp.maximum(sides(sources), 1e-3)
     low, high = (targets[..., :2] - sources[..., :2]) * scale, (targets[..., 2:] - sources[..., :2]) * scale
-    across, down = (interpolation(low[..., axis], high[..., axis], size, cells) for axis in (0, 1))
+    across, down = (interpolation(low[..., axis], high[..., axis], size, cells[axis]) for axis in (0, 1))
     return down @ masks @ across.mT
 
 

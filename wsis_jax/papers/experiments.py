@@ -30,7 +30,7 @@ from wsis_jax.labeling.labeller import Labeller, Prompts
 from wsis_jax.labeling.run import claim_boxes, label_dataset
 from wsis_jax.labeling.table import make_labeller
 from wsis_jax.runs.checkpoints import Checkpoints
-from wsis_jax.runs.folder import write_json
+from wsis_jax.runs.folder import Run, write_json
 from wsis_jax.training.examples import image_key
 from wsis_jax.workflows.boxes import with_boxes
 from wsis_jax.workflows.selection import Selection
@@ -38,7 +38,7 @@ from wsis_jax.workflows.train import train
 
 Scores = dict[str, Any]
 CURVE = np.arange(10, 95, 5)  # IoU thresholds, in percent
-_YOLO_SCORE = 0.1  # the least of a box that the baselines segment
+_YOLO_SCORE = 0.3  # the least of a box that is segmented; it leaves about 6 for 7 objects, as in the thesis
 _TIMED = 12  # images
 
 
@@ -50,7 +50,9 @@ class Experiments:
         self.data, self.cascade, self.yolo, self.limit = data, cascade, yolo, limit
         training, self.val = Selection(data, limit=limit).read(cascade)
         images = [(image_key(s), s.instances.xyxy, s.instances.class_id) for s in (*training, *self.val)]
-        detector = Checkpoints(yolo).key() if isinstance(yolo, Path) else yolo.to_dict()
+        detector = (
+            (Checkpoints(yolo).key(), Run.open(yolo).config.to_dict()) if isinstance(yolo, Path) else yolo.to_dict()
+        )
         self.folder = out / "work" / content_key(images, cascade.to_dict(), detector, version("wsis_jax"))[:12]
         self._labellers: dict[str, Labeller] = {}
 
@@ -137,7 +139,7 @@ class Experiments:
     def _timed(self, work: Callable[[Sample, Rgb], Any]) -> list[Any]:
         """One image at a time, after a first image of each orientation has compiled what it needs."""
         samples = self.val.samples[:: max(1, len(self.val) // _TIMED)][:_TIMED]
-        first = {sample.width > sample.height: sample for sample in samples}.values()
+        first = {np.sign(sample.width - sample.height): sample for sample in samples}.values()
         return [work(sample, sample.read_image()) for sample in (*first, *samples)][len(first) :]
 
     def _kept(self, name: str, compute: Callable[[], Any]) -> Any:

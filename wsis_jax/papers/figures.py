@@ -106,9 +106,9 @@ def _with_ignored(sample: Sample) -> ClassMap:
 
 
 def _coloured(classes: ClassMap) -> Rgb:
-    return np.vstack([(255, 255, 255), np.resize(PALETTE[1:], (max(classes.max(), 0), 3)), _BEIGE]).astype(np.uint8)[
-        classes
-    ]
+    return np.vstack([(255, 255, 255), np.resize(PALETTE[1:], (max(int(classes.max()), 0), 3)), _BEIGE]).astype(
+        np.uint8
+    )[classes]
 
 
 def _errors(true: ClassMap, found: ClassMap) -> Rgb:

@@ -41,10 +41,15 @@ class Checkpoints:
         import orbax.checkpoint as ocp  # slow to load, and the shipped labeller needs none of it
 
         options = ocp.CheckpointManagerOptions(
-            max_to_keep=self._keep, enable_async_checkpointing=False, cleanup_tmp_directories=True
+            max_to_keep=self._keep,
+            enable_async_checkpointing=False,
+            cleanup_tmp_directories=True,
+            create=False,
+            multiprocessing_options=_alone(),
         )
         saves = {name: ocp.args.PyTreeSave(by_path(tree)) for name, tree in items.items() if jax.tree.leaves(tree)}
         try:
+            self.folder.mkdir(parents=True, exist_ok=True)
             with ocp.CheckpointManager(self.folder, options=options) as manager:
                 manager.save(step, args=ocp.args.Composite(**saves))
         except ValueError as error:  # how TensorStore reports a full disk
@@ -59,12 +64,22 @@ class Checkpoints:
         path, wanted = self.folder / str(step) / name, by_path(like)
         as_numpy = {key: ocp.RestoreArgs(restore_type=np.ndarray) for key in wanted}
         try:
-            stored = ocp.PyTreeCheckpointer().restore(path, ocp.args.PyTreeRestore(restore_args=as_numpy))
+            handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=_alone())
+            stored = ocp.Checkpointer(handler, multiprocessing_options=_alone()).restore(
+                path, ocp.args.PyTreeRestore(restore_args=as_numpy)
+            )
         except Exception as error:  # Orbax passes on whatever its storage layer raises
             raise InputError(f"{path}: the checkpoint cannot be read ({str(error)[:300]})") from None
         if misfits := [key for key in wanted if key not in stored or stored[key].shape != wanted[key].shape]:
             raise InputError(f"{path}: the checkpoint does not fit the run's config, first at {misfits[0]}")
         return jax.tree.unflatten(jax.tree.structure(like), [stored[key] for key in wanted])
+
+
+def _alone() -> Any:
+    """Every host holds all the weights, so one reads or writes them without waiting for the others."""
+    import orbax.checkpoint as ocp
+
+    return ocp.options.MultiprocessingOptions(primary_host=jax.process_index(), active_processes={jax.process_index()})
 
 
 def by_path(tree: Any) -> dict[str, Any]:

@@ -69,7 +69,7 @@ class Run:
         return config
 
     def files(self) -> list[Path]:
-        return [self.folder / name for name in _CONTENTS]
+        return [self.folder / name for name in (*_CONTENTS, "rounds")]
 
     def save(self) -> None:
         categories = [asdict(category) for category in self.categories]

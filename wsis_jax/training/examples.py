@@ -1,6 +1,6 @@
 """A dataset as a Task's batches, in NumPy."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ from wsis_jax.core.dataset import Dataset, Sample
 from wsis_jax.core.threads import thread_map
 from wsis_jax.models.task import Example, Task
 from wsis_jax.training.features import FeatureStore
+from wsis_jax.training.hosts import own_share
 from wsis_jax.training.order import Order
 
 Batches = Callable[[int], Iterator[Example]]  # the batches from a given step to the last
@@ -50,6 +51,10 @@ class Examples:
         batch = self.order.batch(step).tolist()
         return [Draw(image, view, step * len(batch) + place) for place, (image, view) in enumerate(batch)]
 
+    def own_draws(self, step: int) -> Sequence[Draw]:
+        """Those that this process makes."""
+        return own_share(self.draws(step))
+
     def file_names(self, step: int) -> list[str]:
         return [self.dataset.samples[draw.image].file_name for draw in self.draws(step)]
 
@@ -71,5 +76,5 @@ class Examples:
         return thread_map(self._batch, range(start, stop), ahead=4)
 
     def _batch(self, step: int) -> Example:
-        examples = [self.make(draw) for draw in self.draws(step)]
+        examples = [self.make(draw) for draw in self.own_draws(step)]
         return {name: np.stack([example[name] for example in examples]) for name in examples[0]}

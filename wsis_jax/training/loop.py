@@ -12,10 +12,12 @@ from wsis_jax.core.errors import WsisError
 from wsis_jax.core.progress import log, progress
 from wsis_jax.runs.checkpoints import Checkpoints
 from wsis_jax.training.examples import Batches
+from wsis_jax.training.hosts import agreed, is_first, meet
 from wsis_jax.training.optimizer import learning_rate
 from wsis_jax.training.update import Outcome, State, Updater
 
 FileNames = Callable[[int], Sequence[str]]  # the images of a step's batch
+_CLOCK_STEPS = 5  # between looks at the clock, for which several hosts must wait for each other
 
 
 def run_loop(updater: Updater, batches: Batches, file_names: FileNames, folder: Path) -> None:
@@ -27,13 +29,15 @@ def run_loop(updater: Updater, batches: Batches, file_names: FileNames, folder: 
     outcomes: list[Outcome] = []
     saved_at = time.monotonic()
     bar = progress(batches(start), "training", updater.steps, initial=start, unit="step")
-    with bar, SummaryWriter(str(folder / "tensorboard"), purge_step=start + 1, flush_secs=20) as writer:
+    writer = SummaryWriter(str(folder / "tensorboard"), purge_step=start + 1, flush_secs=20, write_to_disk=is_first())
+    with bar, writer:
         for done, batch in enumerate(bar, start + 1):
             state, outcome = updater(state, batch, done - 1)
             # Waiting for the update before this one keeps the device busy, and the queue of batches short.
             outcomes = [*jax.block_until_ready(outcomes), outcome]
             overdue = time.monotonic() - saved_at > 60 * settings.checkpoint_minutes
-            save = overdue or done % settings.checkpoint_every == 0 or done == updater.steps
+            save = done % settings.checkpoint_every == 0 or done == updater.steps
+            save |= done % min(settings.log_every, _CLOCK_STEPS) == 0 and agreed(overdue)
             if save or done % settings.log_every == 0:
                 means = _means(jax.device_get(outcomes), done, file_names)
                 for name, value in {**means, "learning_rate": float(rate(done - 1))}.items():
@@ -41,7 +45,9 @@ def run_loop(updater: Updater, batches: Batches, file_names: FileNames, folder: 
                 bar.set_postfix(loss=f"{means['loss/total']:.3f}", refresh=False)
                 outcomes = []
             if save:
-                checkpoints.save(done, state._asdict())
+                if is_first():
+                    checkpoints.save(done, jax.device_get(state)._asdict())
+                meet()
                 saved_at = time.monotonic()
 
 

@@ -30,7 +30,13 @@ def make_optimizer(config: ConfigDict, steps: int) -> optax.GradientTransformati
         rule = optax.adamw(rate, config.momentum, weight_decay=config.weight_decay, mask=_kernels)
     else:
         raise InputError(f"optimizer.name is {config.name!r}, which is neither sgd nor adamw")
+    if config.backbone_factor != 1:
+        rule = optax.chain(rule, optax.masked(optax.scale(config.backbone_factor), _in_backbone))
     return optax.chain(optax.clip_by_global_norm(config.clip_norm), rule) if config.clip_norm else rule
+
+
+def _in_backbone(weights: Any) -> Any:
+    return jax.tree.map_with_path(lambda path, _: path[0].key == "backbone", weights)
 
 
 def _kernels(weights: Any) -> Any:

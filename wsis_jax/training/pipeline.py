@@ -26,13 +26,13 @@ class Pipeline:
 
     def batches(self, start: int, stop: int) -> Iterator[Example]:
         def draws() -> Iterator[np.ndarray]:
-            return (np.array([astuple(draw) for draw in self._examples.draws(step)]) for step in range(start, stop))
+            return (np.array([astuple(draw) for draw in self._examples.own_draws(step)]) for step in range(start, stop))
 
         stream = (
             tf.data.Dataset.from_generator(draws, output_signature=tf.TensorSpec((None, 3), tf.int64))
             .unbatch()
             .map(self._load, num_parallel_calls=tf.data.AUTOTUNE, deterministic=True)
-            .batch(self._examples.task.config.train.batch_size)
+            .batch(len(self._examples.own_draws(0)))
             .prefetch(2)
         )
         try:

@@ -11,6 +11,7 @@ from jax.sharding import AxisType, Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 from jaxtyping import Array
 
+from wsis_jax.core.errors import InputError
 from wsis_jax.models.task import Example, Moment, Network, Task, Terms
 from wsis_jax.training.optimizer import make_optimizer
 
@@ -35,6 +36,8 @@ class Updater:
         self._first_weights, fixed = nnx.state(network, nnx.Param), nnx.state(network, nnx.Not(nnx.Param))
         self._optimizer = make_optimizer(task.config.optimizer, steps)
         devices = jax.devices()[: _largest_divisor(settings.batch_size, jax.device_count())]
+        if jax.process_count() > 1 and len(devices) < jax.device_count():
+            raise InputError(f"train.batch_size must be a multiple of the hosts' {jax.device_count()} devices")
         each = settings.batch_size // len(devices)
         self.passes = each // _largest_divisor(each, settings.pass_size or each)
         self.mesh = Mesh(np.array(devices), ("data",), axis_types=(AxisType.Auto,))
@@ -47,15 +50,18 @@ class Updater:
             teacher = jax.tree.map(jnp.copy, weights) if self.task.config.train.teacher_decay else None
             return State(weights, self._optimizer.init(weights), teacher)
 
-        return self.replicate(jax.jit(start)(self._first_weights))
+        return jax.jit(start, out_shardings=NamedSharding(self.mesh, P()))(self._first_weights)
 
     def replicate(self, tree: Any) -> Any:
         return jax.device_put(tree, NamedSharding(self.mesh, P()))
 
     def arguments(self, batch: Example, step: int) -> tuple[Any, ...]:
-        """What `jitted` takes after the state."""
-        passes = {name: array.reshape(self.passes, -1, *array.shape[1:]) for name, array in batch.items()}
-        return self._fixed, jax.device_put(passes, NamedSharding(self.mesh, P(None, "data"))), np.int32(step)
+        """What `jitted` takes after the state. `batch` is this process's share; a device takes a stretch of it."""
+        passes = {
+            name: array.reshape(-1, self.passes, *array.shape[1:]).swapaxes(0, 1) for name, array in batch.items()
+        }
+        sharded = jax.make_array_from_process_local_data(NamedSharding(self.mesh, P(None, "data")), passes)
+        return self._fixed, sharded, np.int32(step)
 
     def __call__(self, state: State, batch: Example, step: int) -> tuple[State, Outcome]:
         """The state after one update. The given one is used up."""
@@ -70,7 +76,7 @@ class Updater:
         gradient = optax.tree.scale(1 / self.task.config.train.batch_size, total)
         changes, optimizer = self._optimizer.update(gradient, state.optimizer, state.weights)
         weights = optax.apply_updates(state.weights, changes)
-        outcome = Outcome(jax.tree.map(jnp.ravel, terms), optax.tree.norm(gradient))
+        outcome = Outcome({name: values.T.ravel() for name, values in terms.items()}, optax.tree.norm(gradient))
         return State(weights, optimizer, self._average(state.teacher, weights, step)), outcome
 
     def _loss(

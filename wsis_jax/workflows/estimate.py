@@ -13,6 +13,7 @@ from wsis_jax.core.errors import InputError
 from wsis_jax.core.progress import byte_size, duration, log
 from wsis_jax.labeling.run import count_unlabelled
 from wsis_jax.training.examples import Examples
+from wsis_jax.training.hosts import agreed
 from wsis_jax.training.update import Updater
 from wsis_jax.workflows.supervision import Supervision
 
@@ -74,7 +75,7 @@ def _update(supervision: Supervision, examples: Examples, updater: Updater) -> f
     probe.compute_features()
     state, arguments = updater.first_state(), updater.arguments(next(probe.batches(0, 1)), 0)
     update, times = updater.jitted.lower(state, *arguments).compile(), list[float]()
-    while len(times) < 5 and sum(times) < 2:
+    while agreed(len(times) < 5 and sum(times) < 2):
         start = time.perf_counter()
         state, _ = jax.block_until_ready(update(state, *arguments))
         times.append(time.perf_counter() - start)

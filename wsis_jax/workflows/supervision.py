@@ -1,21 +1,25 @@
-"""Where a run's training masks come from: a labeller, the dataset itself, or a file."""
+"""Where a run's training masks come from: a labeller, the dataset itself, a file, or the round before."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from ml_collections import ConfigDict
 
 from wsis_jax.core.cache import content_key
-from wsis_jax.core.dataset import Dataset, Sample
+from wsis_jax.core.dataset import Dataset, Sample, Segmentation
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.progress import log
 from wsis_jax.core.threads import thread_map
 from wsis_jax.formats.read import read_predictions
+from wsis_jax.labeling.cues import WithBoxCues, reset_undersized
 from wsis_jax.labeling.labeller import Labeller
 from wsis_jax.labeling.merge import corrected
 from wsis_jax.labeling.run import label_dataset, provenance
 from wsis_jax.labeling.table import make_labeller
+from wsis_jax.runs.folder import Run
 
 
 @dataclass(frozen=True)
@@ -23,24 +27,32 @@ class Supervision:
     dataset: Dataset  # it has no mask that training may not see
     labeller: Labeller | None  # for the boxes that have none
     origin: dict[str, Any]  # for the run's records
+    first: "Supervision | None" = None  # in a later round, where undersized masks are taken from
+    least_fill: float = 0.0
 
     @classmethod
     def choose(
         cls, dataset: Dataset, config: ConfigDict, masks: Path | str | None, method_given: bool
     ) -> "Supervision":
         """A `wsis label` output brings its own masks, unless a method was asked for by name."""
-        method = config.method
         if masks is not None:
             return cls._from_file(dataset, Path(masks), config)
-        if method == "given" or (dataset.made_by and not method_given):
+        if config.method == "given" or (dataset.made_by and not method_given):
             if not any(sample.read_segmentation for sample in dataset):
                 raise InputError(f"{dataset.source}: it has no masks to train on; choose a labeller with --method")
             log.info("training on the masks of %s", dataset.source)
             return cls(dataset, None, _origin(dataset))
+        dataset = _with_chosen_masks(dataset, config)
+        kept, boxes = sum(thread_map(_count_masks, dataset)), sum(int(s.instances.usable.sum()) for s in dataset)
+        if kept == boxes:
+            log.info("every box has a mask, so it trains on those")
+            return cls(dataset, None, _origin(dataset))
         labeller = _labeller(config)
-        kept = config.keep_masks and any(sample.read_segmentation for sample in dataset)
+        own = f"keeping the dataset's {kept:,} masks; " if kept else ""
+        note = ", and was pretrained on masks" * labeller.pretrained_on_masks
+        log.info("%s%s labels %s boxes%s", own, labeller.name, f"{boxes - kept:,}", note)
         origin = {**provenance(labeller), "kept_masks": kept, "box_only": not (kept or labeller.pretrained_on_masks)}
-        return cls(dataset if kept else dataset.without_masks(), labeller, origin)
+        return cls(dataset, labeller, origin)
 
     @classmethod
     def _from_file(cls, dataset: Dataset, file: Path, config: ConfigDict) -> "Supervision":
@@ -55,14 +67,53 @@ class Supervision:
         labeller = _labeller(config)
         return cls(merged, labeller, {**_origin(given), "rest": provenance(labeller), "box_only": False})
 
+    def after(self, init: Run | None) -> "Supervision":
+        """What starts from weights that saw masks is not box-only."""
+        if init is None:
+            return self
+        box_only = bool(self.origin["box_only"] and init.masks.get("box_only"))
+        return replace(self, origin={**self.origin, "init": init.masks, "box_only": box_only})
+
+    def relabelled_by(self, run: Run, number: int) -> "Supervision":
+        """A later round's masks. Those that people drew or corrected stay."""
+        rules, origin = run.config.rounds, {**self.origin, "round": number}
+        drawn = self.origin.get("kept_masks") or self.origin.get("corrected") or self.origin.get("method") == "given"
+        labeller = WithBoxCues(make_labeller(weights=run.folder, crf=rules.crf), rules.enforce_boxes, rules.touch_sides)
+        return Supervision(
+            self.dataset if drawn else self.dataset.without_masks(), labeller, origin, self, rules.least_fill
+        )
+
     def key(self) -> str:
-        return content_key(list(thread_map(_mask_key, self.dataset)), self.labeller and self.labeller.key)
+        labeller, first = self.labeller and self.labeller.key, self.first and self.first.key()
+        return content_key(list(thread_map(_mask_key, self.dataset)), labeller, first)
 
     def labelled(self, images: slice = slice(None)) -> Dataset:
         part = replace(self.dataset, samples=self.dataset.samples[images])
-        return (
-            part if self.labeller is None else label_dataset(part.without_confidence(), self.labeller, keep_masks=True)
-        )
+        if self.labeller:
+            part = label_dataset(part.without_confidence(), self.labeller, keep_masks=True)
+        return reset_undersized(part, self.first.labelled(images), self.least_fill) if self.first else part
+
+
+def _with_chosen_masks(dataset: Dataset, config: ConfigDict) -> Dataset:
+    """With the masks of `mask_classes`, on `mask_share` of the images. Their names alone decide which."""
+    if not config.keep_masks:
+        return dataset.without_masks()
+    if unknown := [name for name in config.mask_classes if name not in dataset.class_names]:
+        raise InputError(f"data.mask_classes: {dataset.source} has no class {unknown[0]!r}")
+    wanted = np.isin(dataset.class_names, config.mask_classes or dataset.class_names)
+    having = [s for s in dataset if s.read_segmentation and wanted[s.instances.class_id].any()]
+    chosen = set(sorted(having, key=lambda s: content_key(s.file_name))[: round(config.mask_share * len(dataset))])
+
+    def read(sample: Sample) -> Segmentation:
+        pairs = zip(sample.read_instances().masks or (), wanted[sample.instances.class_id], strict=True)
+        return Segmentation(tuple(mask if keep else None for mask, keep in pairs))
+
+    samples = (replace(s, read_segmentation=partial(read, s) if s in chosen else None) for s in dataset)
+    return replace(dataset, samples=tuple(samples))
+
+
+def _count_masks(sample: Sample) -> int:
+    return sum(bool(mask and mask.area) for mask in sample.read_instances()[sample.instances.usable].masks or ())
 
 
 def _labeller(config: ConfigDict) -> Labeller:

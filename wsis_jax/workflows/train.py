@@ -1,35 +1,44 @@
-"""The main job: label the boxes, write the records, train, and score."""
+"""The main job: label the boxes, write the records, train, and score; in rounds, if the config asks for them."""
 
+import contextlib
 import copy
-import dataclasses
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import jax
 from ml_collections import ConfigDict
 
 from wsis_jax.configs.load import check_config, load_config
-from wsis_jax.core.cache import content_key
+from wsis_jax.core.dataset import Dataset
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.progress import log
+from wsis_jax.labeling.table import DEFAULT_LABELLER
 from wsis_jax.models.devices import start_jax
-from wsis_jax.models.pretrained import Pretrained
 from wsis_jax.models.table import task_class
-from wsis_jax.models.task import Task
 from wsis_jax.runs.checkpoints import Checkpoints
 from wsis_jax.runs.folder import Run, claim_folder
-from wsis_jax.training.examples import Batches, Examples
-from wsis_jax.training.features import FeatureStore
-from wsis_jax.training.loop import run_loop
-from wsis_jax.training.update import Updater
-from wsis_jax.workflows.estimate import announce_costs
+from wsis_jax.training import hosts
+from wsis_jax.workflows.fit import fit_weights
 from wsis_jax.workflows.selection import Selection
 from wsis_jax.workflows.supervision import Supervision
 from wsis_jax.workflows.validate import validate
 
 
+def default_preset() -> str:
+    return "best_cpu" if jax.default_backend() == "cpu" else "best"
+
+
+def default_config() -> ConfigDict:
+    """For the best result, whatever it is learned from: the device's preset, any true masks, and the best labeller."""
+    config = load_config(default_preset())
+    config.data.update(method=DEFAULT_LABELLER, keep_masks=True)
+    log.info("no --config was given, so this is %s, the preset for this device", default_preset())
+    return config
+
+
 def train(
-    config: ConfigDict | Path | str,
+    config: ConfigDict | Path | str | None,
     workdir: Path | str,
     data: Path | str | None = None,
     *,
@@ -40,77 +49,51 @@ def train(
     limit: int | None = None,
     method: str | None = None,
     masks: Path | str | None = None,
+    init: Path | str | None = None,
 ) -> dict[str, Any]:
-    """`wsis train`: train a preset, a config file or a config in `workdir`, or resume there. It gives metrics.json."""
-    config = copy.deepcopy(config) if isinstance(config, ConfigDict) else load_config(config)
-    config.data.method = method or config.data.method
-    check_config(config)
+    """`wsis train`: train a preset, a config file, a config or the default in `workdir`, or resume there.
+
+    It gives metrics.json; of several processes, only the first does.
+    """
+    settings = default_config() if config is None else _own_copy(config)
+    settings.data.method = method or settings.data.method
+    check_config(settings)
+    source = None if init is None else Run.open(init)
+    if source and Path(workdir).resolve() == source.folder.resolve():
+        raise InputError(f"{workdir}: --init must be another run than the one that trains; give a new --workdir")
     selection = Selection(data, images, train_split, val_data, val_split, limit)
-    dataset, val = selection.read(config)
+    dataset, val = selection.read(settings)
     if not any(sample.instances.usable.any() for sample in dataset):
         raise InputError(f"{dataset.source}: the training images have no usable boxes")
     log.info("training on %d images, scoring on %d", len(dataset), len(val))
     dataset.verify_images()
     val.verify_images()
     start_jax()
-    supervision = Supervision.choose(dataset, config.data, masks, method is not None)
-    task_class(config.task).fit(config, supervision.dataset)
-    with claim_folder(Path(workdir)):
-        run = Run(Path(workdir), config, supervision.dataset.categories, {}, selection.stored(), supervision.origin)
-        return validate(_fit_weights(run, supervision), val)
+    supervision = Supervision.choose(dataset, settings.data, masks, method is not None).after(source)
+    task_class(settings.task).fit(settings, supervision.dataset)
+    run = Run(Path(workdir), settings, supervision.dataset.categories, {}, selection.stored())
+    with claim_folder(run.folder) if hosts.is_first() else contextlib.nullcontext():
+        return _train_rounds(run, supervision, source, val)
 
 
-def _fit_weights(run: Run, supervision: Supervision) -> Run:
-    start = max(Checkpoints(run.folder).steps(), default=0)
-    earlier = Run.open(run.folder) if start else None
-    task = _task(run, earlier)
-    network = task.build()
-    features = FeatureStore(network.backbone, task.config.backbone) if task.config.backbone.frozen else None
-    examples = Examples(task, supervision.dataset, features)
-    run = dataclasses.replace(run, keys=_keys(task, supervision, examples))
-    if earlier:
-        run.check_continues(earlier)
-    updater = Updater(task, network, _count_steps(task.config.train, examples))
-    if start >= updater.steps:
-        log.info("%s is already trained to step %d", run.folder, start)
-        return run
-    announce_costs(supervision, examples, updater, start, run.folder)
-    run.save()
-    if task.config.backbone.weights and not earlier:
-        Pretrained(task.config.backbone.weights).copy_to(run.backbone_folder)
-    examples = Examples(task, supervision.labelled(), features)
-    examples.compute_features()
-    run_loop(updater, _batches(examples, updater.steps), examples.file_names, run.folder)
-    return run
+def _own_copy(config: ConfigDict | Path | str) -> ConfigDict:
+    return copy.deepcopy(config) if isinstance(config, ConfigDict) else load_config(config)
 
 
-def _task(run: Run, earlier: Run | None) -> Task:
-    """A resumed run reads its own copy of the backbone, so that it goes on offline."""
-    same_source = earlier is not None and earlier.config.backbone.weights == run.config.backbone.weights
-    return task_class(run.config.task)(run.self_contained_config() if same_source else run.config, run.class_names)
-
-
-def _keys(task: Task, supervision: Supervision, examples: Examples) -> dict[str, str]:
-    objects = [sample.instances for sample in supervision.dataset]
-    weights = task.config.backbone.weights
-    return {
-        "training images": content_key(examples.image_keys),
-        "boxes": content_key([(each.xyxy, each.class_id, each.crowd) for each in objects]),
-        "classes": content_key(task.class_names),
-        "masks": supervision.key(),
-        "pretrained weights": Pretrained(weights).key() if weights else "",
-    }
-
-
-def _count_steps(settings: ConfigDict, examples: Examples) -> int:
-    return settings.steps or max(settings.min_steps, round(settings.epochs * examples.order.steps_per_epoch), 1)
-
-
-def _batches(examples: Examples, steps: int) -> Batches:
-    if examples.task.config.train.pipeline == "threads":
-        return partial(examples.batches, stop=steps)
-    # TensorFlow takes seconds to load, and the other pipeline runs where it is not installed.
-    from wsis_jax.training.pipeline import Pipeline
-    from wsis_jax.training.records import write_records
-
-    return partial(Pipeline(examples, write_records(examples.dataset, examples.image_keys)).batches, stop=steps)
+def _train_rounds(run: Run, first: Supervision, source: Run | None, val: Dataset) -> dict[str, Any]:
+    """Each round goes on from the weights of the one before it, on that one's masks. The last is the run itself."""
+    count, supervision = run.config.rounds.count, first
+    if count > 1 and not task_class(run.config.task).labeller:
+        raise InputError(f"rounds.count is {count}, but the task {run.config.task} cannot relabel")
+    if count > 1 and Checkpoints(run.folder).steps():  # refuse another training before any round is spent on it
+        replace(run, keys=Run.open(run.folder).keys).check_continues(Run.open(run.folder))
+    for number in range(1, count + 1):
+        if count > 1:
+            log.info("round %d of %d", number, count)
+        folder = run.folder if number == count else run.folder / "rounds" / str(number)
+        source = fit_weights(replace(run, folder=folder, masks=supervision.origin), supervision, source)
+        metrics = validate(source, val) if hosts.is_first() else {}
+        hosts.meet()
+        if number < count:
+            supervision = first.relabelled_by(source, number + 1)
+    return metrics

@@ -16,7 +16,7 @@ from wsis_jax.core.progress import log
 from wsis_jax.core.resize import resize
 from wsis_jax.evaluation.boundaries import boundary_scores
 from wsis_jax.evaluation.evaluate import evaluate
-from wsis_jax.evaluation.overlay import draw_overlay
+from wsis_jax.evaluation.overlay import draw_sample
 from wsis_jax.evaluation.tables import format_summary
 from wsis_jax.inference.predictor import Predictor
 from wsis_jax.labeling.boundaries import BoundaryDetector
@@ -30,7 +30,6 @@ from wsis_jax.runs.folder import Run, write_json
 from wsis_jax.workflows.selection import Selection
 
 _OVERLAYS = 12
-_SHOWN_CONFIDENCE = 0.5
 Scored = tuple[dict[str, Any], Iterable[np.ndarray]]  # the figures, and pictures to save
 
 
@@ -71,14 +70,13 @@ def format_metrics(metrics: dict[str, Any]) -> str:
 
 
 def _score_masks(run: Run, val: Dataset, step: int) -> Scored:
-    if method := task_class(run.config.task).labeller:
-        found = label_dataset(val.without_masks(), make_labeller(method, weights=run.folder))
-    else:
+    if issubclass(task_class(run.config.task), Detector):
         found = Predictor(run, step).predict_dataset(val)
-    figures = evaluate(val, found).summary()
-    if method:  # its boxes are the true ones
-        figures |= {"box_ap50": None, "coco_box": None}
-    return figures, (_overlay(sample, found.class_names) for sample in _shown(found))
+        figures = evaluate(val, found).summary()
+    else:  # its boxes are the true ones
+        found = label_dataset(val.without_masks().without_confidence(), make_labeller(weights=run.folder))
+        figures = evaluate(val, found).summary() | {"box_ap50": None, "coco_box": None}
+    return figures, (draw_sample(sample, found.class_names) for sample in _shown(found))
 
 
 def _score_boundaries(run: Run, val: Dataset) -> Scored:
@@ -93,10 +91,3 @@ def _score_boundaries(run: Run, val: Dataset) -> Scored:
 
 def _shown(dataset: Dataset) -> tuple[Sample, ...]:
     return dataset.samples[:: max(1, len(dataset) // _OVERLAYS)][:_OVERLAYS]
-
-
-def _overlay(sample: Sample, class_names: tuple[str, ...]) -> np.ndarray:
-    instances = sample.read_instances()
-    if instances.confidence is not None:
-        instances = instances[instances.confidence >= _SHOWN_CONFIDENCE]
-    return draw_overlay(sample.read_image(), instances, class_names)

@@ -13,12 +13,12 @@ Members = UInt8[np.ndarray, "leaves candidates"]  # 1 where a candidate has a le
 
 def combine_regions(graph: Graph, trees: Sequence[Hierarchy], depths: Sequence[int]) -> Members:
     """Each candidate once. Unions of k regions come from the levels that have at most `depths[k - 1]` regions."""
-    near = [0] * graph.count  # a set of leaves is the bits of an int
+    near = [0] * graph.size  # a set of leaves is the bits of an int
     for first, second in graph.ends.tolist():
         near[first], near[second] = near[first] | 1 << second, near[second] | 1 << first
-    found = sorted({(1 << graph.count) - 1}.union(*(_unions(tree, near, depths) for tree in trees)))
-    packed = np.frombuffer(b"".join(each.to_bytes(-(-graph.count // 8), "little") for each in found), np.uint8)
-    return np.unpackbits(packed.reshape(len(found), -1).T.copy(), axis=0, count=graph.count, bitorder="little")
+    found = sorted({(1 << graph.size) - 1}.union(*(_unions(tree, near, depths) for tree in trees)))
+    packed = np.frombuffer(b"".join(each.to_bytes(-(-graph.size // 8), "little") for each in found), np.uint8)
+    return np.unpackbits(packed.reshape(len(found), -1).T.copy(), axis=0, count=graph.size, bitorder="little")
 
 
 def _unions(tree: Hierarchy, near: Sequence[int], depths: Sequence[int]) -> Iterator[int]:

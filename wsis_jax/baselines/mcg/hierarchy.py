@@ -21,7 +21,8 @@ class Hierarchy(NamedTuple):
     @classmethod
     def of(cls, graph: Graph) -> "Hierarchy":
         """Merge across the border of least mean strength, until one region is left."""
-        return cls(*_merge(graph.count, *graph.ends.T.copy(), graph.length.copy(), graph.strength.copy()))
+        first, second = graph.ends.T.copy()
+        return cls(*_merge(graph.size, first, second, graph.length.copy(), graph.strength.copy()))
 
     def cut(self, regions: int) -> Int[np.ndarray, " leaves"]:
         """Each leaf's region, at the level that has this many."""
@@ -44,7 +45,7 @@ def global_strength(graph: Graph, areas: Float[np.ndarray, " count"], vectors: i
     closes a large region counts for much.
     """
     first, second = graph.ends.T
-    links = np.zeros((graph.count, graph.count), np.float32)
+    links = np.zeros((graph.size, graph.size), np.float32)
     links[first, second] = links[second, first] = graph.length * np.exp(-graph.strength / 0.1)
     scale = areas.astype(np.float32) ** -0.5
     values, basis = np.linalg.eigh((np.diag(links.sum(axis=1)) - links) * scale * scale[:, None])

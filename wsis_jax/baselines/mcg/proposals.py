@@ -31,9 +31,12 @@ class Proposals(NamedTuple):
     def of(cls, maps: Sequence[Plane], size: Size, ranking: Ranking, settings: Settings) -> "Proposals":
         hierarchies = build_hierarchies(maps, settings)
         leaves, members = hierarchies.leaves, combine_regions(hierarchies.graph, hierarchies.trees, settings.depths)
-        areas, scores = np.float32(np.bincount(leaves.ravel())), predicted_iou(describe(hierarchies, members), ranking)
+        areas, scores = (
+            np.array(np.bincount(leaves.ravel()), np.float32),
+            predicted_iou(describe(hierarchies, members), ranking),
+        )
         kept = members.T[diversify(members, areas, scores, settings.diversity, settings.proposals)] > 0
-        spans = np.int16([(-x.start, -y.start, x.stop, y.stop) for y, x in find_objects(leaves + 1)]).T
+        spans = np.array([(-x.start, -y.start, x.stop, y.stop) for y, x in find_objects(leaves + 1)], np.int16).T
         boxes = np.stack([np.where(kept, edge, -len(leaves)).max(axis=1) for edge in spans], axis=1) * (-1, -1, 1, 1)
         return cls(size, leaves, areas, kept, boxes)
 

@@ -24,12 +24,12 @@ def describe(hierarchies: Hierarchies, members: Members) -> Descriptions:
     """Each feature is from about 0 to 1, and the first is 1."""
     leaves, graph, _ = hierarchies
     side, spans = len(leaves), find_objects(leaves + 1)
-    extents = np.float32([(side - x.start, side - y.start, x.stop, y.stop) for y, x in spans]) / side
-    amounts = np.float32([np.bincount(leaves.ravel()) / leaves.size, rim_lengths(leaves) / side]).T
+    extents = np.array([(side - x.start, side - y.start, x.stop, y.stop) for y, x in spans], np.float32) / side
+    amounts = np.array([np.bincount(leaves.ravel()) / leaves.size, rim_lengths(leaves) / side], np.float32).T
     (area, rim), (left, top, right, bottom) = _over_leaves(members, amounts, extents)
     width, height = left + right - 1, top + bottom - 1
     outline, outer, weakest, inside, inner, strongest = _over_borders(
-        members, graph.ends, np.float32(graph.length / side), np.float32(graph.strength)
+        members, graph.ends, np.array(graph.length / side, np.float32), np.array(graph.strength, np.float32)
     )
     place = abs(right - left), abs(bottom - top), rim / (rim + outline)
     shape = area / (width * height), width / (width + height), 3.5 * np.sqrt(area) / (outline + rim)
@@ -71,8 +71,8 @@ def diversify(
     for place in range(len(chosen)):
         best = chosen[place] = (left - np.float32(weight) * overlap).argmax()
         shared, left[best], size = np.zeros_like(scores), -1e9, sizes[best]
-        for leaf in np.flatnonzero(members[:, best]):
-            _add(shared, members[leaf], areas[leaf])
+        for own in np.flatnonzero(members[:, best]):
+            _add(shared, members[own], areas[own])
         overlap = np.maximum(overlap, shared / (sizes + size - shared))
     return chosen
 

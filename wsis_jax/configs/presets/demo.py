@@ -15,7 +15,7 @@ def get_config() -> ConfigDict:
     config.data.default = "scenes"
     config.backbone.update(name="small", weights="", frozen=False, layers=())
     config.view.update(short_side=128, long_side=128, canvases=((128, 128),))
-    config.cascade.update(neck_widths=(32,), neck_convs=0, feature_dropout=0.0, pathway_width=128)
+    config.cascade.update(neck_widths=(32,), neck_dilations=(), feature_dropout=0.0, pathway_width=128)
     config.cascade.rpn.update(width=48, proposals=(300, 32))
     config.cascade.rois.samples = 16
     config.test.update(proposals=(300, 32), detections=20)

@@ -16,7 +16,7 @@ def get_config() -> ConfigDict:
     config.backbone.layers = (8, 12)
     config.view.update(short_side=336, long_side=448, canvases=((448, 336), (336, 448)))
     cascade = config.cascade
-    cascade.update(neck_widths=(256, 64), neck_convs=1, feature_dropout=0.1, warp_size=14, pathway_width=256)
+    cascade.update(neck_widths=(256, 64), neck_dilations=(1,), feature_dropout=0.1, warp_size=14, pathway_width=256)
     cascade.rpn.update(width=96, anchor_scales=(), anchor_ratios=(), border_anchors=True, positive_iou=0.6)
     cascade.rpn.update(samples=128, box_weight=3.0, proposals=(600, 64), min_side=4.0)
     cascade.rois.update(samples=32, foreground_share=0.4)

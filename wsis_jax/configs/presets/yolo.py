@@ -30,7 +30,8 @@ def get_config() -> ConfigDict:
             "no_object_weight": 0.5,
         }
     )
-    config.test = ConfigDict({"min_score": 0.01, "nms_iou": 0.45, "detections": 100})
+    # With `pool`, a survivor of suppression takes the summed score and the mean box of those that it suppressed.
+    config.test = ConfigDict({"min_score": 0.01, "nms_iou": 0.45, "detections": 100, "pool": False})
     config.optimizer.update(learning_rate=0.001, decay_at=(0.56, 0.78), warmup_steps=500, clip_norm=30.0)
     config.train.update(epochs=70.0, batch_size=64, pass_size=16, checkpoint_minutes=20.0)
     return config

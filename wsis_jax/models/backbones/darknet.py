@@ -27,7 +27,7 @@ class Darknet(nnx.Module):
     stride = 32
 
     def __init__(self, dtype: DTypeLike, rng: np.random.Generator) -> None:
-        self.stages, self.channels = nnx.List(nnx.List() for _ in _STAGES), 3
+        self.stages, self.channels = nnx.List[nnx.List](nnx.List() for _ in _STAGES), 3
         for stage, layers in zip(self.stages, _STAGES, strict=True):
             for size, channels in layers:
                 stage.append(Conv.new(size, self.channels, channels, dtype, rng, stride=2 if size == 7 else 1))

@@ -32,7 +32,9 @@ class Boundaries(nnx.Module):
         self.first = Conv.new(3, 3 * STRIDE**2 + 2 * len(_REACHES), fine, dtype, rng)
         self.second = Conv.new(3, fine, fine, dtype, rng, dilation=2)
         self.third = Conv.new(3, fine, fine, dtype, rng)
-        self.sides = nnx.List(Dense(np.full((fine, 1), 0.02, np.float32), np.float32([-2]), dtype) for _ in range(3))
+        self.sides = nnx.List(
+            Dense(np.full((fine, 1), 0.02, np.float32), np.array([-2], np.float32), dtype) for _ in range(3)
+        )
         self.fusion = nnx.Param(jnp.array([0.1, 0.2, 0.7]))
 
     def __call__(self, features: Maps, pixels: UInt8[Array, "b height width 3"]) -> Float[Array, "b h w 4"]:

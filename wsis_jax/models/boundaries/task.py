@@ -48,7 +48,7 @@ class BoundaryTask(Task):
     ) -> Example:
         """A cell's target is the share of the annotators who drew through it."""
         side, drawings = view.size[0] // STRIDE, [mask for mask in sample.read_instances().masks or () if mask]
-        drawn = np.mean([resize(mask.crop(view.window) * 255, side, side) > 20 for mask in drawings], 0, np.float32)
+        drawn = np.stack([resize(m.crop(view.window) * 255, side, side) > 20 for m in drawings]).mean(0, np.float32)
         pixels = view.pixels(sample.read_image())
         return {"inputs": inputs, "pixels": pixels, "drawn": drawn[:, ::-1] if view.flip else drawn}
 
@@ -57,7 +57,7 @@ class BoundaryTask(Task):
         config, drawn = self.config.boundaries, batch["drawn"][..., None]
         logits = head(dropout(features, moment.keys, config.dropout), batch["pixels"])
         losses = config.positive_weight * drawn * jax.nn.softplus(-logits) + (1 - drawn) * jax.nn.softplus(logits)
-        weights = np.float32([*[config.side_weight] * (len(SIDES) - 1), 1])
+        weights = np.array([*[config.side_weight] * (len(SIDES) - 1), 1], np.float32)
         return dict(zip(SIDES, jnp.unstack(losses.mean(axis=(1, 2)) * weights, axis=1), strict=True))
 
     def predict(

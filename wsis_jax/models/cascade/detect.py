@@ -1,4 +1,4 @@
-"""The cascade at test time: candidates from stages 3 and 5, suppression, and mask voting."""
+"""The cascade at test time: candidates from stages 3 and 5, suppression, voting, and any outline head."""
 
 from functools import partial
 
@@ -19,17 +19,25 @@ from wsis_jax.ops.warp import reframe
 def detect(
     head: Cascade, features: Maps, sizes: Float[Array, "b 2"], config: ConfigDict, test: ConfigDict
 ) -> Detections:
-    maps = head.neck(features)
-    rois, present = propose(*head.rpn(maps), sizes, anchors_of(maps, head.stride, config), test.proposals, config)
+    levels, outline = head.neck(features), head.outline if test.outline else None
+    anchors = anchors_of(levels, head.stride, config)
+    rois, present = propose(*head.proposals(levels), sizes, anchors, test.proposals, config)
     candidates = []
     for _ in range(2, config.stages, 2):
-        outputs = head.stages(maps, rois)
-        scores = _scores(outputs, test.box_score_weight) * present[..., None]
-        candidates.append((rois, scores, jax.nn.sigmoid(outputs.mask_logits)))
-        rois = regress(outputs, rois, sizes, config)
-    return jax.vmap(partial(vote, test=test))(
-        *(jnp.concatenate(part, axis=1) for part in zip(*candidates, strict=True))
-    )
+        outputs = head.stages(levels, rois)
+        scores, moved = (
+            _scores(outputs, test.box_score_weight) * present[..., None],
+            regress(outputs, rois, sizes, config),
+        )
+        # A stage's mask belongs to the box that it was given. The outline head draws anew, so it takes the better one.
+        candidates.append((moved, scores) if outline else (rois, scores, jax.nn.sigmoid(outputs.mask_logits)))
+        rois = moved
+    found = jax.vmap(partial(vote, test))(*(jnp.concatenate(part, axis=1) for part in zip(*candidates, strict=True)))
+    if outline is None:
+        return found
+    frames, logits, quality = outline(levels.wide, found.boxes, found.class_id)
+    scores = found.scores * jax.nn.sigmoid(quality) ** test.quality_weight
+    return found._replace(scores=scores, masks=jax.nn.sigmoid(logits), frames=frames)
 
 
 def _scores(outputs: Outputs, box_weight: float) -> Float[Array, "b r classes"]:
@@ -38,7 +46,10 @@ def _scores(outputs: Outputs, box_weight: float) -> Float[Array, "b r classes"]:
 
 
 def vote(
-    boxes: Float[Array, "n 4"], scores: Float[Array, "n classes"], masks: Float[Array, "n m m"], test: ConfigDict
+    test: ConfigDict,
+    boxes: Float[Array, "n 4"],
+    scores: Float[Array, "n classes"],
+    masks: Float[Array, "n m m"] | None = None,
 ) -> Detections:
     """Each survivor's box and mask become the score-weighted mean of the candidates that overlap it."""
     kept, class_id, present = nms(boxes, scores, test.nms_iou, test.detections)
@@ -46,7 +57,8 @@ def vote(
     weights, voters = jax.lax.top_k(near * scores.T[class_id], min(test.voters, len(boxes)))
     weights /= jnp.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
     frames = (weights[..., None] * boxes[voters]).sum(axis=1)
+    found = Detections(frames, class_id, scores[kept, class_id] * present)
+    if masks is None:
+        return found
     reframed = reframe(masks[voters], boxes[voters], frames[:, None], test.mask_size)
-    return Detections(
-        frames, class_id, scores[kept, class_id] * present, (weights[..., None, None] * reframed).sum(axis=1)
-    )
+    return found._replace(masks=(weights[..., None, None] * reframed).sum(axis=1), frames=frames)

@@ -7,15 +7,17 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 from ml_collections import ConfigDict
 
-from wsis_jax.models.cascade.network import Outputs
-from wsis_jax.models.convolution import Maps
+from wsis_jax.models.cascade.network import Levels, Outputs
 from wsis_jax.ops import boxes as box_ops
 from wsis_jax.ops.select import nms
 
 
-def anchors_of(maps: Maps, stride: int, config: ConfigDict) -> Float[Array, "n 4"]:
-    rows, columns = maps.shape[1:3]
-    return jnp.asarray(box_ops.anchors(rows, columns, stride, config.rpn.anchor_scales, config.rpn.anchor_ratios))
+def anchors_of(levels: Levels, stride: int, config: ConfigDict) -> Float[Array, "n 4"]:
+    (rows, columns), scales, ratios = levels.maps.shape[1:3], config.rpn.anchor_scales, config.rpn.anchor_ratios
+    anchors = [box_ops.anchors(rows, columns, stride, scales, ratios)]
+    if levels.fine is not None:
+        anchors.append(box_ops.anchors(2 * rows, 2 * columns, stride / 2, [0.6 * min(scales)], ratios))
+    return jnp.concatenate(anchors)
 
 
 def propose(

@@ -10,28 +10,58 @@ from ml_collections import ConfigDict
 
 from wsis_jax.models.cascade.flow import anchors_of, deltas_of, propose, regress
 from wsis_jax.models.cascade.network import Cascade, Outputs
-from wsis_jax.models.cascade.targets import AnchorTargets, RoiTargets, anchor_targets, roi_targets, sample_rois
+from wsis_jax.models.cascade.outline import OutlineHead
+from wsis_jax.models.cascade.targets import AnchorTargets, RoiTargets, anchor_targets, match, roi_targets, sample_rois
 from wsis_jax.models.convolution import Maps
 from wsis_jax.models.layers import dropout
 from wsis_jax.models.task import Terms
 from wsis_jax.models.truth import Truth
-from wsis_jax.ops.losses import smooth_l1, weighted_mean
+from wsis_jax.ops.boxes import coverage, sides
+from wsis_jax.ops.losses import projection_loss, smooth_l1, weighted_mean
 
 
 def cascade_loss(
     head: Cascade, features: Maps, truth: Truth, sizes: Float[Array, "b 2"], keys: Key[Array, " b"], config: ConfigDict
 ) -> Terms:
     dropout_keys, anchor_keys, roi_keys = jax.vmap(partial(jax.random.split, num=3), out_axes=1)(keys)
-    maps = head.neck(dropout(features, dropout_keys, config.feature_dropout))
-    anchors, (logits, deltas) = anchors_of(maps, head.stride, config), head.rpn(maps)
+    levels = head.neck(dropout(features, dropout_keys, config.feature_dropout))
+    anchors, (logits, deltas) = anchors_of(levels, head.stride, config), head.proposals(levels)
     wanted = jax.vmap(partial(anchor_targets, anchors=anchors, config=config.rpn))(anchor_keys, truth, sizes)
     terms = _rpn_terms(logits, deltas, wanted, config.rpn)
     proposals = propose(logits, deltas, sizes, anchors, config.rpn.proposals, config)
     rois, counted = jax.vmap(partial(sample_rois, config=config.rois))(roi_keys, truth, *proposals)
     for stage in range(2, config.stages, 2):
-        outputs = head.stages(maps, rois)
-        terms |= _roi_terms(stage, outputs, jax.vmap(partial(roi_targets, config=config))(truth, rois, counted), config)
+        outputs, least_iou = (
+            head.stages(levels, rois),
+            config.rois.later_iou if stage > 2 else config.rois.foreground_iou,
+        )
+        targets = partial(roi_targets, size=config.mask.size, least_iou=least_iou, config=config)
+        terms |= _roi_terms(stage, outputs, jax.vmap(targets)(truth, rois, rois, counted), config)
         rois = regress(outputs, rois, sizes, config)
+    if head.outline is not None:
+        # `sample_rois` puts the foreground first.
+        rois, counted = (jax.lax.stop_gradient(each[:, : config.outline.samples]) for each in (rois, counted))
+        terms |= _outline_terms(head.outline, levels.wide, rois, counted, truth, config)
+    return terms
+
+
+def _outline_terms(
+    head: OutlineHead, maps: Maps, rois: Array, counted: Array, truth: Truth, config: ConfigDict
+) -> Terms:
+    own, best = config.outline, jax.vmap(match)(rois, truth).best
+    frames, logits, quality = head(maps, rois, jnp.take_along_axis(truth.labels, best, axis=1) - 1)
+    wanted = partial(roi_targets, size=own.size, least_iou=config.rois.foreground_iou, config=config)
+    targets = jax.vmap(wanted)(truth, rois, frames, counted)
+    pixels, has_mask = optax.sigmoid_binary_cross_entropy(logits, targets.masks), targets.known.max(axis=(2, 3)) > 0
+    shared, union = _overlap(logits, targets)
+    terms = {
+        "outline": own.weight * weighted_mean(pixels, targets.known),
+        "quality": weighted_mean(optax.sigmoid_binary_cross_entropy(quality, shared / (union + 1e-6)), has_mask),
+    }
+    if own.projection_weight:
+        boxes = (targets.boxes - jnp.tile(frames[..., :2], 2)) / jnp.tile(jnp.maximum(sides(frames), 1), 2)
+        missed = jax.vmap(projection_loss)(jax.nn.sigmoid(logits), coverage(boxes, own.size))
+        terms["projection"] = own.projection_weight * weighted_mean(missed, targets.labels > 0)
     return terms
 
 
@@ -62,7 +92,11 @@ def _roi_terms(stage: int, outputs: Outputs, targets: RoiTargets, config: Config
 
 def instance_labels(mask_logits: Float[Array, "... m m"], targets: RoiTargets, threshold: float) -> Int[Array, "..."]:
     """An RoI keeps its class only if its predicted mask overlaps its object's whole mask well enough."""
+    shared, union = _overlap(mask_logits, targets)
+    return jnp.where(shared >= threshold * union, targets.labels, 0)
+
+
+def _overlap(mask_logits: Float[Array, "... m m"], targets: RoiTargets) -> tuple[Array, Array]:
     predicted = (mask_logits > 0) * targets.known
     shared = (predicted * targets.masks).sum(axis=(-2, -1))
-    union = predicted.sum(axis=(-2, -1)) + targets.mask_area - shared
-    return jnp.where(shared >= threshold * union, targets.labels, 0)
+    return shared, predicted.sum(axis=(-2, -1)) + targets.mask_area - shared

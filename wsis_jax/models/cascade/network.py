@@ -13,8 +13,9 @@ from ml_collections import ConfigDict
 
 from wsis_jax.core.errors import InputError
 from wsis_jax.models.backbones.table import Backbone
+from wsis_jax.models.cascade.outline import OutlineHead
 from wsis_jax.models.convolution import Conv, Maps, max_pool
-from wsis_jax.models.layers import Dense, LayerNorm
+from wsis_jax.models.layers import Dense, LayerNorm, unpatch
 from wsis_jax.ops.warp import resize, warp
 
 
@@ -27,35 +28,44 @@ class Outputs(NamedTuple):
     deltas: Float[Array, "b r classes 4"]
 
 
+class Levels(NamedTuple):
+    wide: Maps  # what the neck's last pointwise layer reads
+    maps: Maps  # at the backbone's stride
+    fine: Maps | None  # at half of it
+
+
 class Neck(nnx.Module):
     """Narrows a frozen backbone's features, which makes warping cheap, and lets neighbouring cells mix."""
 
     def __init__(self, inputs: int, config: ConfigDict, dtype: DTypeLike, rng: np.random.Generator) -> None:
         widths = (inputs, *config.neck_widths)
-        self.channels = width = widths[-1]
+        self.channels, self.wide_channels = width, wide = widths[-1], widths[-2:][0]
         self.layers = nnx.List(Dense.new(first, second, dtype, rng) for first, second in pairwise(widths))
         self.norms = nnx.List(LayerNorm.new(size) for size in config.neck_widths)
-        self.convs = nnx.List(Conv.new(3, width, width, dtype, rng, std=0.01) for _ in range(config.neck_convs))
+        self.convs = nnx.List(
+            Conv.new(3, width, width, dtype, rng, std=0.01, dilation=d) for d in config.neck_dilations
+        )
+        self.detail = Dense.new(wide, 4 * width, dtype, rng, std=0.01) if config.pyramid else None
 
-    def __call__(self, x: Maps) -> Maps:
+    def __call__(self, x: Maps) -> Levels:
+        wide = x
         for number, (layer, norm) in enumerate(zip(self.layers, self.norms, strict=True)):
-            x = norm(layer(jax.nn.relu(x) if number else x))
+            wide = jax.nn.relu(x) if number else x
+            x = norm(layer(wide))
         for conv in self.convs:
             x += conv(jax.nn.relu(x))
-        return x
+        return Levels(wide, x, None if self.detail is None else unpatch(jnp.tile(x, 4) + self.detail(wide), 2))
 
 
 class Rpn(nnx.Module):
     """Stage 1: for each anchor, the logit that it holds an object, and the way to that object's box."""
 
-    def __init__(self, inputs: int, config: ConfigDict, dtype: DTypeLike, rng: np.random.Generator) -> None:
-        shapes = len(config.anchor_scales) * len(config.anchor_ratios)
-        self.conv = Conv.new(3, inputs, config.width, dtype, rng, std=0.01)
-        self.out = Dense.new(config.width, 5 * shapes, dtype, rng, std=0.01)
+    def __init__(self, inputs: int, width: int, shapes: int, dtype: DTypeLike, rng: np.random.Generator) -> None:
+        self.conv = Conv.new(3, inputs, width, dtype, rng, std=0.01)
+        self.out = Dense.new(width, 5 * shapes, dtype, rng, std=0.01)
 
-    def __call__(self, maps: Maps) -> tuple[Float[Array, "b n"], Float[Array, "b n 4"]]:
-        values = self.out(jax.nn.relu(self.conv(maps))).reshape(len(maps), -1, 5)
-        return values[..., 0], values[..., 1:]
+    def __call__(self, maps: Maps) -> Float[Array, "b n 5"]:
+        return self.out(jax.nn.relu(self.conv(maps))).reshape(len(maps), -1, 5)
 
 
 class MaskHead(nnx.Module):
@@ -92,15 +102,27 @@ class Cascade(nnx.Module):
         self.stride, self.dtype = backbone.stride, dtype
         self.warp_size, self.mask_input, self.class_input = config.warp_size, config.mask.input_size, config.class_input
         self.neck = Neck(backbone.channels, config, dtype, rng)
-        self.rpn = Rpn(self.neck.channels, config.rpn, dtype, rng)
+        scales, ratios = len(config.rpn.anchor_scales), len(config.rpn.anchor_ratios)
+        self.rpn = Rpn(self.neck.channels, config.rpn.width, scales * ratios, dtype, rng)
         self.mask = MaskHead(self.neck.channels, config.mask, dtype, rng)
         self.plain, self.masked = (_pathway(backbone, self.neck.channels, config, dtype, rng) for _ in range(2))
         width = 2 * self.plain.second.bias.shape[0]
         self.box_class, self.instance_class = (Dense.new(width, classes + 1, dtype, rng, std=0.01) for _ in range(2))
         self.deltas = Dense.new(width, 4 * classes, dtype, rng, std=0.001)
+        self.fine_rpn = Rpn(self.neck.channels, config.rpn.width // 3, ratios, dtype, rng) if config.pyramid else None
+        outline = self.neck.wide_channels, self.stride, classes, config.outline
+        self.outline = OutlineHead(*outline, dtype, rng) if config.outline.width else None
 
-    def stages(self, maps: Maps, boxes: Float[Array, "b r 4"]) -> Outputs:
-        rois = warp(maps, boxes / self.stride, self.warp_size, self.dtype)
+    def proposals(self, levels: Levels) -> tuple[Float[Array, "b n"], Float[Array, "b n 4"]]:
+        """Stage 1's logits and deltas, in the order of `flow.anchors_of`."""
+        values = self.rpn(levels.maps)
+        if self.fine_rpn is not None and levels.fine is not None:
+            values = jnp.concatenate([values, self.fine_rpn(levels.fine)], axis=1)
+        return values[..., 0], values[..., 1:]
+
+    def stages(self, levels: Levels, boxes: Float[Array, "b r 4"]) -> Outputs:
+        maps, stride = (levels.maps, self.stride) if levels.fine is None else (levels.fine, self.stride / 2)
+        rois = warp(maps, boxes / stride, self.warp_size, self.dtype)
         rois = max_pool(rois, self.warp_size // self.mask_input)
         mask_logits = self.mask(rois)
         masked = rois * resize(jax.nn.sigmoid(mask_logits), self.mask_input)[..., None]

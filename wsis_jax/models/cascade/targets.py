@@ -31,6 +31,7 @@ class AnchorTargets(NamedTuple):
 class RoiTargets(NamedTuple):
     counted: Bool[Array, " r"]
     labels: Int[Array, " r"]
+    boxes: Float[Array, "r 4"]
     deltas: Float[Array, "r 4"]
     masks: Float[Array, "r m m"]
     known: Float[Array, "r m m"]  # 0 where the mask is ignored, and all over an RoI that has no mask
@@ -83,14 +84,23 @@ def sample_rois(
     return pool[indices], counted
 
 
-def roi_targets(truth: Truth, rois: Float[Array, "r 4"], counted: Bool[Array, " r"], config: ConfigDict) -> RoiTargets:
-    rois, size = jax.lax.stop_gradient(rois), config.mask.size
+def roi_targets(
+    truth: Truth,
+    rois: Float[Array, "r 4"],
+    frames: Float[Array, "r 4"],
+    counted: Bool[Array, " r"],
+    size: int,
+    least_iou: float,
+    config: ConfigDict,
+) -> RoiTargets:
+    """An RoI's object is chosen by its box, and that object's mask is drawn over its frame, in `size` cells."""
+    rois, frames = jax.lax.stop_gradient((rois, frames))
     found = match(rois, truth)
-    foreground = counted & (found.iou >= config.rois.foreground_iou)
+    foreground = counted & (found.iou >= least_iou)
     deltas = box_ops.encode(truth.boxes[found.best], rois) / jnp.array(config.rois.delta_scales)
-    stored, frames = truth.masks[found.best] / 255, truth.mask_boxes[found.best]
-    masks, ignored = reframe(stored, frames[:, None], rois[:, None], size).swapaxes(0, 1)
-    mask_area = stored[:, 0].mean(axis=(1, 2)) * box_ops.area(frames) * size**2 / jnp.maximum(box_ops.area(rois), 1)
-    known = (1 - ignored) * (foreground & (mask_area > 0))[:, None, None]
-    labels = jnp.where(foreground, truth.labels[found.best], 0)
-    return RoiTargets(counted & (foreground | ~found.in_crowd), labels, deltas, masks, known, mask_area)
+    stored, sources = truth.masks[found.best] / 255, truth.mask_boxes[found.best]
+    masks, ignored = reframe(stored, sources[:, None], frames[:, None], size).swapaxes(0, 1)
+    area = stored[:, 0].mean(axis=(1, 2)) * box_ops.area(sources) * size**2 / jnp.maximum(box_ops.area(frames), 1)
+    known = (1 - ignored) * (foreground & (area > 0))[:, None, None]
+    labels, counted = jnp.where(foreground, truth.labels[found.best], 0), counted & (foreground | ~found.in_crowd)
+    return RoiTargets(counted, labels, truth.boxes[found.best], deltas, masks, known, area)

@@ -1,7 +1,8 @@
 """Weak-MNC as a Task."""
 
+import jax
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int
 from ml_collections import ConfigDict
 
 from wsis_jax.core.dataset import Dataset, Sample
@@ -15,13 +16,23 @@ from wsis_jax.models.detector import Detections, Detector, whole_view
 from wsis_jax.models.task import Example, Features, Moment, Terms
 from wsis_jax.models.truth import Truth, most_objects, truth_in_view
 
+_MOST_DETECTIONS = 1000
+
 
 class CascadeTask(Detector):
+    labeller = "segmenter"
+
     @classmethod
     def fit(cls, config: ConfigDict, dataset: Dataset) -> None:
-        """Make room for the fullest image, and spread the anchors over the objects' shapes."""
+        """Make room for the fullest images, and spread the anchors over the objects' shapes."""
         cascade = config.cascade
         cascade.max_objects = cascade.max_objects or most_objects(dataset)
+        crowded = int(np.quantile([len(sample.instances) for sample in dataset], 0.95))
+        if 2 * crowded > config.test.detections:
+            config.test.detections = min(2 * crowded, _MOST_DETECTIONS)
+            config.test.proposals = tuple(
+                map(max, config.test.proposals, (10 * config.test.detections, config.test.detections))
+            )
         views = (whole_view(config.view, (sample.width, sample.height)) for sample in dataset)
         boxes = [view.to_canvas(s.instances.xyxy[s.instances.usable]) for view, s in zip(views, dataset, strict=True)]
         width, height = np.diff(np.concatenate(boxes).reshape(-1, 2, 2), axis=1)[:, 0].T
@@ -48,6 +59,21 @@ class CascadeTask(Detector):
 
     def predict(self, head: Cascade, features: Features, sizes: Float[Array, "b 2"]) -> Detections:
         return detect(head, features, sizes, self.config.cascade, self.config.test)
+
+    def segment(
+        self, head: Cascade, features: Features, boxes: Float[Array, "b r 4"], class_id: Int[Array, "b r"]
+    ) -> tuple[Float[Array, "b r 4"], Float[Array, "b r s s"], Float[Array, "b r"]]:
+        """For given boxes: the masks' frames, their logits, and an estimate of their IoU."""
+        levels = head.neck(features)
+        if head.outline is not None:
+            frames, logits, quality = head.outline(levels.wide, boxes, class_id)
+            return frames, logits, jax.nn.sigmoid(quality)
+        outputs = head.stages(levels, boxes)
+        return boxes, outputs.mask_logits, 1 - jax.nn.softmax(outputs.instance_logits)[..., 0]
+
+    def class_layers(self) -> dict[str, tuple[int, int]]:
+        classifiers = dict.fromkeys(("head.box_class", "head.instance_class"), (1, 1))
+        return {**classifiers, "head.deltas": (0, 4), "head.outline.kinds": (0, 1)}
 
 
 def _spread(values: np.ndarray, count: int) -> tuple[float, ...]:

@@ -11,7 +11,7 @@ from wsis_jax.models.layers import dropout
 from wsis_jax.models.task import Moment, Terms
 from wsis_jax.ops.affinity import Plane, lookalike_mean
 from wsis_jax.ops.boxes import area, coverage, intersection
-from wsis_jax.ops.losses import dice
+from wsis_jax.ops.losses import projection_loss
 from wsis_jax.ops.warp import resize
 
 Kinds = Float[Array, "b n classes+1"]  # each box's class, one-hot with the background first; zeros for padding
@@ -33,8 +33,7 @@ def labeler_loss(
     mask, box = jax.nn.sigmoid(logits), coverage(boxes[:, 0], logits.shape[1])
     return {
         "mask": optax.sigmoid_binary_cross_entropy(logits, target).mean(axis=(1, 2)),
-        # A box is tight, so the mask's shadow on each axis is the box's (Tian et al. 2021).
-        "projection": dice(mask.max(axis=1), box.max(axis=1)) + dice(mask.max(axis=2), box.max(axis=2)),
+        "projection": projection_loss(mask, box),
         "class": _class_loss(jax.nn.softmax(head.classes(crops.deepest)), boxes, kinds, _halve(target)),
     }
 

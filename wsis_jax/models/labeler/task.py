@@ -40,6 +40,9 @@ class LabelerTask(Task):
                 raise InputError(f"{error}; add --config.labeler.start_from=") from None
         return Labeler(mask, Dense.new(deepest, len(self.class_names) + 1, self.dtype, rng, std=0.1 * deepest**-0.5))
 
+    def class_layers(self) -> dict[str, tuple[int, int]]:
+        return {"head.classes": (1, 1)}
+
     def views(self, sample: Sample) -> Sequence[View]:
         """Margins vary from side to side, so that a cell's place in its crop does not give it away."""
         config, boxes = self.config.view, sample.instances.xyxy[sample.instances.usable]

@@ -18,12 +18,15 @@ from wsis_jax.models.task import Example, Features, Moment, Terms
 from wsis_jax.models.truth import most_objects, truth_in_view
 from wsis_jax.models.yolo.loss import yolo_loss
 from wsis_jax.models.yolo.network import ConnectedHead, Grid, SlidingHead
+from wsis_jax.ops.boxes import iou
 from wsis_jax.ops.select import nms
 
 Head = ConnectedHead | SlidingHead
 
 
 class YoloTask(Detector):
+    labeller = "yolo-grid"
+
     @classmethod
     def fit(cls, config: ConfigDict, dataset: Dataset) -> None:
         config.yolo.max_objects = config.yolo.max_objects or most_objects(dataset)
@@ -47,6 +50,9 @@ class YoloTask(Detector):
         labels = np.where(box_area(boxes) < box_area(moved) / 2, -1, truth["labels"])
         return {"inputs": _shifted(inputs, *shift), "boxes": boxes, "labels": labels}
 
+    def class_layers(self) -> dict[str, tuple[int, int]]:
+        return {"head.out": (5 * self.config.yolo.boxes, 1)}
+
     def grid(self, head: Head, features: Features, keys: Key[Array, " b"] | None = None) -> Grid:
         return Grid.of(head(features, keys), self.config.yolo.boxes)
 
@@ -67,7 +73,14 @@ class YoloTask(Detector):
         kept, class_id, present = nms(
             boxes, jnp.where(scores >= test.min_score, scores, -jnp.inf), test.nms_iou, test.detections
         )
-        return Detections(boxes[kept], class_id, scores[kept, class_id] * present)
+        if not test.pool:
+            return Detections(boxes[kept], class_id, scores[kept, class_id] * present)
+        # On a fine grid an object's centre may fall in any of several cells, which share its confidence between them.
+        near = ((iou(boxes[kept, None], boxes) > test.nms_iou) & present[:, None]).astype(np.float32)
+        taken = jnp.tril(class_id[:, None] == class_id, -1) @ near > 0
+        shares = near * ~taken * scores.T[class_id]
+        total = shares.sum(axis=1)
+        return Detections(shares @ boxes / (total[:, None] + 1e-9), class_id, jnp.tanh(total))
 
 
 def _shifted(maps: np.ndarray, right: int, down: int) -> np.ndarray:

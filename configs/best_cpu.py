@@ -1,0 +1,12 @@
+"""The best_cpu preset, from wsis_jax/configs/presets. Copy this file to change its fields.
+
+python -m wsis_jax.main --config configs/best_cpu.py
+"""
+
+from ml_collections import ConfigDict
+
+from wsis_jax.configs.presets import best_cpu
+
+
+def get_config() -> ConfigDict:
+    return best_cpu.get_config()

@@ -1,0 +1,57 @@
+"""A trained instance segmenter's own mask head, on given boxes."""
+
+from functools import cached_property
+
+import jax
+import numpy as np
+
+from wsis_jax.core.cache import content_key
+from wsis_jax.core.errors import InputError
+from wsis_jax.core.geometry import Box, Window, pixel_window
+from wsis_jax.core.images import Rgb
+from wsis_jax.core.resize import sample_grid
+from wsis_jax.labeling.labeller import Prompts, SoftMask
+from wsis_jax.models.cascade.task import CascadeTask
+from wsis_jax.models.compiled import Compiled
+from wsis_jax.models.detector import whole_view
+from wsis_jax.models.table import task_class
+from wsis_jax.runs.checkpoints import Checkpoints
+from wsis_jax.runs.folder import Run
+from wsis_jax.runs.rebuild import rebuild
+
+_BOXES = 16  # at once, so that one shape compiles
+
+Answer = tuple[Window, Box, np.ndarray, float]  # the pixels to label; the frame of the logits; them; their quality
+
+
+class SegmenterLabeller:
+    name = "segmenter"
+
+    def __init__(self, weights: str | None = None) -> None:
+        if weights is None or not issubclass(task_class((run := Run.open(weights)).config.task), CascadeTask):
+            raise InputError("the method segmenter needs the run of an instance segmenter as --weights")
+        self.run, self.pretrained_on_masks = run, not run.masks.get("box_only")
+        self.key = content_key(self.name, 1, Checkpoints(run.folder).key(), run.keys)
+
+    @cached_property
+    def models(self) -> tuple[Compiled, Compiled]:
+        task, network = rebuild(self.run)
+        assert isinstance(task, CascadeTask)
+        return Compiled(network, lambda net, pixels: net.features(pixels)), Compiled(network.head, task.segment)
+
+    def prepare(self, image: Rgb, prompts: Prompts) -> list[Answer]:
+        """A class that the run does not know is given as -1."""
+        size, known, (encode, segment) = (image.shape[1], image.shape[0]), self.run.class_names, self.models
+        view, answers = whole_view(self.run.config.view, size), list[Answer]()
+        features, boxes = encode(view.pixels(image)[None]), view.to_canvas(prompts.xyxy).astype(np.float32)
+        classes = np.array([known.index(name) if name in known else -1 for name in prompts.names], np.int32)
+        for start in range(0, len(boxes), _BOXES):
+            chosen = np.arange(start, start + _BOXES)[None] % len(boxes)
+            frames, logits, quality = jax.device_get(segment(features, boxes[chosen], classes[chosen]))
+            extents = view.to_image(frames[0].astype(float))
+            answers += zip((pixel_window(box, *size) for box in extents), extents, logits[0], quality[0], strict=True)
+        return answers[: len(boxes)]
+
+    def segment(self, prepared: list[Answer], index: int) -> SoftMask:
+        window, extent, logits, quality = prepared[index]
+        return SoftMask.from_logits(window, sample_grid(logits, extent, window), float(quality))
