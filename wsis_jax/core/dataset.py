@@ -98,6 +98,9 @@ class Dataset:
         record = self.info.get("wsis")
         return record if isinstance(record, dict) else {}
 
+    def with_made_by(self, **facts: Any) -> "Dataset":
+        return replace(self, info={**self.info, "wsis": {**self.made_by, **facts}})
+
     def without_masks(self) -> "Dataset":
         return replace(self, samples=tuple(replace(sample, read_segmentation=None) for sample in self))
 

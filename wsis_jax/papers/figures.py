@@ -106,9 +106,8 @@ def _with_ignored(sample: Sample) -> ClassMap:
 
 
 def _coloured(classes: ClassMap) -> Rgb:
-    return np.vstack([(255, 255, 255), np.resize(PALETTE[1:], (max(int(classes.max()), 0), 3)), _BEIGE]).astype(
-        np.uint8
-    )[classes]
+    objects = np.resize(PALETTE[1:], (max(int(classes.max()), 0), 3))
+    return np.vstack([(255, 255, 255), objects, _BEIGE]).astype(np.uint8)[classes]
 
 
 def _errors(true: ClassMap, found: ClassMap) -> Rgb:

@@ -25,7 +25,7 @@ _FREE = (
         f"train.{name}"
         for name in ("steps", "epochs", "min_steps", "pass_size", "pipeline", "log_", "checkpoint_", "keep_")
     ),
-    *("precision", "cpu_preset", "test.", "backbone.weights", "data.default"),
+    *("precision", "cpu_preset", "test.", "backbone.weights", "data.default", "data.weights"),
 )
 
 

@@ -10,7 +10,7 @@ from jax.experimental import multihost_utils
 from wsis_jax.core.errors import InputError
 
 T = TypeVar("T")
-_PATIENCE = 24 * 3600  # seconds; the first process scores the run while the others wait to leave
+_PATIENCE = 30  # seconds that a process which has failed waits for the others before it leaves
 
 
 def join(coordinator: str | None = None, process: tuple[int, int] | None = None) -> None:
@@ -32,9 +32,9 @@ def own_share(items: Sequence[T]) -> Sequence[T]:
     return items[index * len(items) // count : (index + 1) * len(items) // count]
 
 
-def agreed(choice: bool) -> bool:
+def agreed(choice: int) -> int:
     """The first process's choice. All must ask together, so it also waits for them."""
-    return bool(multihost_utils.process_allgather(np.bool_(choice))[0]) if jax.process_count() > 1 else choice
+    return int(multihost_utils.process_allgather(np.int32(choice))[0]) if jax.process_count() > 1 else choice
 
 
 def meet() -> None:

@@ -37,7 +37,7 @@ def run_loop(updater: Updater, batches: Batches, file_names: FileNames, folder: 
             outcomes = [*jax.block_until_ready(outcomes), outcome]
             overdue = time.monotonic() - saved_at > 60 * settings.checkpoint_minutes
             save = done % settings.checkpoint_every == 0 or done == updater.steps
-            save |= done % min(settings.log_every, _CLOCK_STEPS) == 0 and agreed(overdue)
+            save |= done % min(settings.log_every, _CLOCK_STEPS) == 0 and bool(agreed(overdue))
             if save or done % settings.log_every == 0:
                 means = _means(jax.device_get(outcomes), done, file_names)
                 for name, value in {**means, "learning_rate": float(rate(done - 1))}.items():

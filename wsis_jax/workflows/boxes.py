@@ -32,7 +32,7 @@ def with_boxes(dataset: Dataset, source: Path | str, min_score: float = 0.0) -> 
     named = {category.name: category for category in found.categories}
     samples = tuple(_with_detections(*pair, min_score) for pair in alignment.pairs)
     result = replace(dataset, samples=samples, categories=tuple(named[name] for name in alignment.class_names))
-    return result.with_ids_of(dataset.categories)
+    return result.with_ids_of(dataset.categories).with_made_by(**found.made_by)
 
 
 def _with_detections(image: Sample, found: Sample, min_score: float) -> Sample:

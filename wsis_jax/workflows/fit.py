@@ -7,6 +7,7 @@ import jax
 from ml_collections import ConfigDict
 
 from wsis_jax.core.cache import content_key
+from wsis_jax.core.errors import InputError
 from wsis_jax.core.progress import log
 from wsis_jax.models.pretrained import Pretrained
 from wsis_jax.models.table import task_class
@@ -26,6 +27,8 @@ from wsis_jax.workflows.supervision import Supervision
 def fit_weights(run: Run, supervision: Supervision, init: Run | None) -> Run:
     """Train, or resume, up to the end of the schedule. `init` gives the first weights."""
     start = max(Checkpoints(run.folder).steps(), default=0)
+    if hosts.agreed(start) != start:
+        raise InputError(f"{run.folder}: the hosts see different checkpoints here; give a --workdir that they share")
     earlier = Run.open(run.folder) if start else None
     task = _task(run, earlier)
     network = task.build()

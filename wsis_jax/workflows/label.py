@@ -41,7 +41,7 @@ def label(
     """`wsis label`: write a mask for every box of `data` to `out`, and return what was written."""
     if shard and (format != "coco" or max_score is not None):
         raise InputError("a shard is a whole COCO file; give --format and --max-score to wsis merge instead")
-    if keep_masks if boxes else min_score:
+    if (boxes and keep_masks) or (min_score and not boxes):
         raise InputError("--min-score goes with --boxes, and --keep-masks does not")
     dataset = (read_images if boxes else read_dataset)(data, images=images, split=split, limit=limit)
     check_output(out, format, dataset, *_files_of(boxes), *_files_of(weights))
@@ -51,9 +51,10 @@ def label(
     dataset = with_boxes(dataset, boxes, min_score) if boxes else dataset.without_confidence()
     labelled = label_dataset(dataset, labeller, keep_masks=keep_masks)
     if boxes:
-        labelled = replace(labelled, info={**labelled.info, "wsis": {**labelled.made_by, "boxes": Path(boxes).name}})
+        box_only = labelled.made_by["box_only"] and dataset.made_by.get("masks", {}).get("box_only", True)
+        labelled = labelled.with_made_by(boxes=Path(boxes).name, box_only=box_only)
     if record:
-        labelled = replace(labelled, info={**labelled.info, "wsis": {**labelled.made_by, "shard": record}})
+        labelled = labelled.with_made_by(shard=record)
     return _write(labelled, out, format, max_score)
 
 
@@ -77,8 +78,7 @@ def merge(
     merged = join_shards(datasets) if "shard" in datasets[0].made_by else datasets[0]
     for file in corrections:
         merged = corrected(merged, _trusted(read_predictions(file, merged)))
-        made_by = {**merged.made_by, "box_only": False, "corrected": True}
-        merged = replace(merged, info={**merged.info, "wsis": made_by}) if merged.made_by else merged
+        merged = merged.with_made_by(box_only=False, corrected=True) if merged.made_by else merged
     return _write(merged, out, format, max_score)
 
 
