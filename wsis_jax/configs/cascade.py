@@ -39,7 +39,6 @@ def cascade_config() -> ConfigDict:
             "rois": {
                 "samples": 64,
                 "foreground_iou": 0.5,
-                "later_iou": 0.5,  # the same for stages 4 and 5, whose boxes are better
                 "foreground_share": 0.3,
                 "near_iou": 0.1,
                 "far_share": 0.15,  # of the background RoIs, those that overlap every object by under `near_iou`
@@ -71,6 +70,7 @@ def cascade_config() -> ConfigDict:
         {
             "proposals": (6000, 300),
             "box_score_weight": 0.0,  # the box classifier's share in a score, beside the mask classifier's
+            "moved_boxes": False,  # a candidate's box is the one that its stage predicts, not the one that it was given
             "nms_iou": 0.3,
             "detections": 100,
             "voting_iou": 0.5,

@@ -40,14 +40,12 @@ class SegmenterLabeller:
         return Compiled(network, lambda net, pixels: net.features(pixels)), Compiled(network.head, task.segment)
 
     def prepare(self, image: Rgb, prompts: Prompts) -> list[Answer]:
-        """A class that the run does not know is given as -1."""
-        size, known, (encode, segment) = (image.shape[1], image.shape[0]), self.run.class_names, self.models
+        size, (encode, segment) = (image.shape[1], image.shape[0]), self.models
         view, answers = whole_view(self.run.config.view, size), list[Answer]()
         features, boxes = encode(view.pixels(image)[None]), view.to_canvas(prompts.xyxy).astype(np.float32)
-        classes = np.array([known.index(name) if name in known else -1 for name in prompts.names], np.int32)
         for start in range(0, len(boxes), _BOXES):
             chosen = np.arange(start, start + _BOXES)[None] % len(boxes)
-            frames, logits, quality = jax.device_get(segment(features, boxes[chosen], classes[chosen]))
+            frames, logits, quality = jax.device_get(segment(features, boxes[chosen]))
             extents = view.to_image(frames[0].astype(float))
             answers += zip((pixel_window(box, *size) for box in extents), extents, logits[0], quality[0], strict=True)
         return answers[: len(boxes)]

@@ -16,13 +16,12 @@ def get_config() -> ConfigDict:
     config.backbone.update(weights="facebook/dinov2-base", frozen=False, frozen_layers=4)
     config.view.update(canvases=((784, 588), (588, 784)), zoom=(0.6, 1.6))
     cascade = config.cascade
-    cascade.update(neck_widths=(512, 192), neck_dilations=(1, 2, 1), pyramid=True, feature_dropout=0.0)
-    cascade.update(pathway_width=1024)
+    cascade.update(neck_widths=(512, 192), feature_dropout=0.0, pathway_width=1024)
     cascade.rpn.update(width=192, samples=256, proposals=(2000, 256))
     cascade.rois.samples = 96
     cascade.mask.update(width=256, stored_size=112)
     cascade.outline.update(width=128, fine_width=24, dilations=(1, 2, 4, 1), size=112, samples=16)
-    config.test.proposals = (2000, 300)
+    config.test.update(proposals=(2000, 300), mask_size=112)
     config.optimizer.update(learning_rate=0.0004, backbone_factor=0.05, warmup_steps=200)
     config.train.update(epochs=12.0, min_steps=1500, batch_size=16, pass_size=4, checkpoint_minutes=20.0)
     return config

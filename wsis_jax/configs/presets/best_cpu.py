@@ -15,6 +15,7 @@ def get_config() -> ConfigDict:
     config.data.method = "dino"
     config.view.stretch = True
     config.cascade.outline.width = 64
-    config.test.update(nms_iou=0.45, voting_iou=0.6, mask_threshold=0.5)
+    config.test.update(proposals=(1000, 200), moved_boxes=True, nms_iou=0.35, voting_iou=0.7)
+    config.test.update(quality_weight=0.3, mask_threshold=0.45)
     config.train.update(epochs=4.0, min_steps=500)
     return config

@@ -19,7 +19,7 @@ from wsis_jax.ops.warp import reframe
 def detect(
     head: Cascade, features: Maps, sizes: Float[Array, "b 2"], config: ConfigDict, test: ConfigDict
 ) -> Detections:
-    levels, outline = head.neck(features), head.outline if test.outline else None
+    levels = head.neck(features)
     anchors = anchors_of(levels, head.stride, config)
     rois, present = propose(*head.proposals(levels), sizes, anchors, test.proposals, config)
     candidates = []
@@ -29,13 +29,14 @@ def detect(
             _scores(outputs, test.box_score_weight) * present[..., None],
             regress(outputs, rois, sizes, config),
         )
-        # A stage's mask belongs to the box that it was given. The outline head draws anew, so it takes the better one.
-        candidates.append((moved, scores) if outline else (rois, scores, jax.nn.sigmoid(outputs.mask_logits)))
+        candidates.append((moved if test.moved_boxes else rois, scores, jax.nn.sigmoid(outputs.mask_logits), rois))
         rois = moved
-    found = jax.vmap(partial(vote, test))(*(jnp.concatenate(part, axis=1) for part in zip(*candidates, strict=True)))
-    if outline is None:
+    found = jax.vmap(partial(vote, test=test))(
+        *(jnp.concatenate(part, axis=1) for part in zip(*candidates, strict=True))
+    )
+    if head.outline is None or not test.outline:
         return found
-    frames, logits, quality = outline(levels.wide, found.boxes, found.class_id)
+    frames, logits, quality = head.outline(levels.wide, found.frames, found.masks)
     scores = found.scores * jax.nn.sigmoid(quality) ** test.quality_weight
     return found._replace(scores=scores, masks=jax.nn.sigmoid(logits), frames=frames)
 
@@ -46,19 +47,19 @@ def _scores(outputs: Outputs, box_weight: float) -> Float[Array, "b r classes"]:
 
 
 def vote(
-    test: ConfigDict,
     boxes: Float[Array, "n 4"],
     scores: Float[Array, "n classes"],
-    masks: Float[Array, "n m m"] | None = None,
+    masks: Float[Array, "n m m"],
+    frames: Float[Array, "n 4"],
+    test: ConfigDict,
 ) -> Detections:
-    """Each survivor's box and mask become the score-weighted mean of the candidates that overlap it."""
+    """Each survivor's box, frame and mask become the score-weighted mean of the candidates that overlap it."""
     kept, class_id, present = nms(boxes, scores, test.nms_iou, test.detections)
     near = iou(boxes[kept, None], boxes) >= test.voting_iou
     weights, voters = jax.lax.top_k(near * scores.T[class_id], min(test.voters, len(boxes)))
     weights /= jnp.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
-    frames = (weights[..., None] * boxes[voters]).sum(axis=1)
-    found = Detections(frames, class_id, scores[kept, class_id] * present)
-    if masks is None:
-        return found
-    reframed = reframe(masks[voters], boxes[voters], frames[:, None], test.mask_size)
-    return found._replace(masks=(weights[..., None, None] * reframed).sum(axis=1), frames=frames)
+    box, frame = ((weights[..., None] * each[voters]).sum(axis=1) for each in (boxes, frames))
+    mask = (weights[..., None, None] * reframe(masks[voters], frames[voters], frame[:, None], test.mask_size)).sum(
+        axis=1
+    )
+    return Detections(box, class_id, scores[kept, class_id] * present, mask, frame)

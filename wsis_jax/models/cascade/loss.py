@@ -10,8 +10,14 @@ from ml_collections import ConfigDict
 
 from wsis_jax.models.cascade.flow import anchors_of, deltas_of, propose, regress
 from wsis_jax.models.cascade.network import Cascade, Outputs
-from wsis_jax.models.cascade.outline import OutlineHead
-from wsis_jax.models.cascade.targets import AnchorTargets, RoiTargets, anchor_targets, match, roi_targets, sample_rois
+from wsis_jax.models.cascade.outline import Outlines
+from wsis_jax.models.cascade.targets import (
+    AnchorTargets,
+    RoiTargets,
+    anchor_targets,
+    roi_targets,
+    sample_rois,
+)
 from wsis_jax.models.convolution import Maps
 from wsis_jax.models.layers import dropout
 from wsis_jax.models.task import Terms
@@ -31,27 +37,20 @@ def cascade_loss(
     proposals = propose(logits, deltas, sizes, anchors, config.rpn.proposals, config)
     rois, counted = jax.vmap(partial(sample_rois, config=config.rois))(roi_keys, truth, *proposals)
     for stage in range(2, config.stages, 2):
-        outputs, least_iou = (
-            head.stages(levels, rois),
-            config.rois.later_iou if stage > 2 else config.rois.foreground_iou,
-        )
-        targets = partial(roi_targets, size=config.mask.size, least_iou=least_iou, config=config)
+        outputs, targets = head.stages(levels, rois), partial(roi_targets, size=config.mask.size, config=config)
         terms |= _roi_terms(stage, outputs, jax.vmap(targets)(truth, rois, rois, counted), config)
-        rois = regress(outputs, rois, sizes, config)
+        given, rois = rois, regress(outputs, rois, sizes, config)
     if head.outline is not None:
         # `sample_rois` puts the foreground first.
-        rois, counted = (jax.lax.stop_gradient(each[:, : config.outline.samples]) for each in (rois, counted))
-        terms |= _outline_terms(head.outline, levels.wide, rois, counted, truth, config)
+        last = given, jax.nn.sigmoid(outputs.mask_logits), counted
+        rois, masks, counted = (jax.lax.stop_gradient(each[:, : config.outline.samples]) for each in last)
+        terms |= _outline_terms(head.outline(levels.wide, rois, masks), rois, counted, truth, config)
     return terms
 
 
-def _outline_terms(
-    head: OutlineHead, maps: Maps, rois: Array, counted: Array, truth: Truth, config: ConfigDict
-) -> Terms:
-    own, best = config.outline, jax.vmap(match)(rois, truth).best
-    frames, logits, quality = head(maps, rois, jnp.take_along_axis(truth.labels, best, axis=1) - 1)
-    wanted = partial(roi_targets, size=own.size, least_iou=config.rois.foreground_iou, config=config)
-    targets = jax.vmap(wanted)(truth, rois, frames, counted)
+def _outline_terms(outlines: Outlines, rois: Array, counted: Array, truth: Truth, config: ConfigDict) -> Terms:
+    own, (frames, logits, quality) = config.outline, outlines
+    targets = jax.vmap(partial(roi_targets, size=own.size, config=config))(truth, rois, frames, counted)
     pixels, has_mask = optax.sigmoid_binary_cross_entropy(logits, targets.masks), targets.known.max(axis=(2, 3)) > 0
     shared, union = _overlap(logits, targets)
     terms = {

@@ -110,7 +110,7 @@ class Cascade(nnx.Module):
         self.box_class, self.instance_class = (Dense.new(width, classes + 1, dtype, rng, std=0.01) for _ in range(2))
         self.deltas = Dense.new(width, 4 * classes, dtype, rng, std=0.001)
         self.fine_rpn = Rpn(self.neck.channels, config.rpn.width // 3, ratios, dtype, rng) if config.pyramid else None
-        outline = self.neck.wide_channels, self.stride, classes, config.outline
+        outline = self.neck.wide_channels, self.stride, config.outline
         self.outline = OutlineHead(*outline, dtype, rng) if config.outline.width else None
 
     def proposals(self, levels: Levels) -> tuple[Float[Array, "b n"], Float[Array, "b n 4"]]:

@@ -1,7 +1,7 @@
-"""A last mask head, for the boxes that the cascade settles on.
+"""A last mask head, which redraws the mask that the cascade settles on.
 
-Convolutions on the box's cells find the object, and a filter that they predict reads its outline from a map four
-times finer than the backbone's. Its frame is wider than the box, so a box that is a little short cuts nothing off.
+Convolutions on the box's cells correct it, and a filter made from the object's own features reads its outline from a
+map four times finer than the backbone's. Its frame is wider than the box, so a box that is short cuts nothing off.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 from jax.typing import DTypeLike
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float
 from ml_collections import ConfigDict
 
 from wsis_jax.models.convolution import Maps, Tower
@@ -20,7 +20,7 @@ from wsis_jax.ops.boxes import sides
 from wsis_jax.ops.warp import reframe, resize, warp
 
 _CELLS, _DETAIL = 14, 4
-_CENTRAL = np.outer(*[np.hanning(_CELLS) / np.hanning(_CELLS).sum()] * 2).astype(np.float32)
+_PRIOR = 5.0  # the logits that lie between the cascade's surest background and its surest foreground
 
 
 class Outlines(NamedTuple):
@@ -31,37 +31,34 @@ class Outlines(NamedTuple):
 
 class OutlineHead(nnx.Module):
     def __init__(
-        self, channels: int, stride: int, classes: int, config: ConfigDict, dtype: DTypeLike, rng: np.random.Generator
+        self, channels: int, stride: int, config: ConfigDict, dtype: DTypeLike, rng: np.random.Generator
     ) -> None:
         width, self.stride, self.dtype, self.size, self.margin = config.width, stride, dtype, config.size, config.margin
         self.coarse = Dense.new(channels, width, dtype, rng, std=channels**-0.5)
         self.fine = Dense.new(channels, _DETAIL**2 * config.fine_width, dtype, rng, std=0.01)
         self.places = nnx.Param(jnp.asarray(0.1 * rng.standard_normal((_CELLS, _CELLS, width), np.float32)))
-        self.kinds = nnx.Param(jnp.zeros((width, classes)))
-        self.gate = Dense.new(width, width, dtype, rng, std=width**-0.5)
+        self.cues = Dense.new(2, width, dtype, rng, std=0.7)
         self.tower = Tower(width, config.dilations, dtype, rng)
         self.cells = Dense.new(width, 1, dtype, rng, std=0.01)
         self.filter = Dense.new(width, config.fine_width, dtype, rng, std=width**-0.5)
         self.quality = Dense.new(width, 1, dtype, rng, std=0.01)
 
-    def __call__(self, maps: Maps, boxes: Float[Array, "b r 4"], class_id: Int[Array, "b r"]) -> Outlines:
+    def __call__(self, maps: Maps, boxes: Float[Array, "b r 4"], masks: Float[Array, "b r m m"]) -> Outlines:
+        """`masks` are probabilities over the boxes."""
         frames = boxes + jnp.tile(sides(boxes), 2) * self.margin * np.array([-1, -1, 1, 1], np.float32)
+        inside, prior = (reframe(masks, boxes, frames, size) for size in (_CELLS, self.size))
         x = warp(self.coarse(maps), frames / self.stride, _CELLS, self.dtype)
-        # What lies in the middle of the box, and its class, say which of the things in it is meant.
-        x += (
-            x
-            * self.gate(_summary(x) + jax.nn.one_hot(class_id, self.kinds.shape[1]) @ self.kinds[...].T)[
-                :, :, None, None
-            ]
-            + self.places[...]
-        )
+        contrast = _mean_under(x, inside) - _mean_under(x, 1 - inside)
+        likeness = ((x - x.mean(axis=(2, 3), keepdims=True)) * contrast[:, :, None, None]).sum(axis=-1)
+        likeness /= (contrast**2).sum(axis=-1)[..., None, None] + 1
+        x += self.cues(jnp.stack([2 * inside - 1, likeness], axis=-1)) + self.places[...]
         x = self.tower(jax.lax.collapse(x, 0, 2)).reshape(x.shape)
-        summary, fine = _summary(x), unpatch(self.fine(maps), _DETAIL)
+        summary, fine = _mean_under(x, inside), unpatch(self.fine(maps), _DETAIL)
         whole = jnp.einsum("bhwc,brc->brhw", fine, self.filter(summary))
         canvas = jnp.array([0, 0, maps.shape[2], maps.shape[1]], np.float32) * self.stride
-        logits = resize(self.cells(x)[..., 0], self.size) + reframe(whole, canvas, frames, self.size)
-        return Outlines(frames, logits, self.quality(x.mean(axis=(2, 3)) + summary)[..., 0])
+        change = resize(self.cells(x)[..., 0], self.size) + reframe(whole, canvas, frames, self.size)
+        return Outlines(frames, _PRIOR * (prior - 0.5) + change, self.quality(x.mean(axis=(2, 3)) + summary)[..., 0])
 
 
-def _summary(x: Float[Array, "b r s s c"]) -> Float[Array, "b r c"]:
-    return jnp.einsum("yx,bryxc->brc", _CENTRAL, x)
+def _mean_under(rois: Float[Array, "b r s s c"], masks: Float[Array, "b r s s"]) -> Float[Array, "b r c"]:
+    return (rois * masks[..., None]).sum(axis=(2, 3)) / (masks.sum(axis=(2, 3))[..., None] + 1e-3)

@@ -90,13 +90,12 @@ def roi_targets(
     frames: Float[Array, "r 4"],
     counted: Bool[Array, " r"],
     size: int,
-    least_iou: float,
     config: ConfigDict,
 ) -> RoiTargets:
     """An RoI's object is chosen by its box, and that object's mask is drawn over its frame, in `size` cells."""
     rois, frames = jax.lax.stop_gradient((rois, frames))
     found = match(rois, truth)
-    foreground = counted & (found.iou >= least_iou)
+    foreground = counted & (found.iou >= config.rois.foreground_iou)
     deltas = box_ops.encode(truth.boxes[found.best], rois) / jnp.array(config.rois.delta_scales)
     stored, sources = truth.masks[found.best] / 255, truth.mask_boxes[found.best]
     masks, ignored = reframe(stored, sources[:, None], frames[:, None], size).swapaxes(0, 1)

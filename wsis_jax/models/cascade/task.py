@@ -2,7 +2,7 @@
 
 import jax
 import numpy as np
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float
 from ml_collections import ConfigDict
 
 from wsis_jax.core.dataset import Dataset, Sample
@@ -61,19 +61,19 @@ class CascadeTask(Detector):
         return detect(head, features, sizes, self.config.cascade, self.config.test)
 
     def segment(
-        self, head: Cascade, features: Features, boxes: Float[Array, "b r 4"], class_id: Int[Array, "b r"]
+        self, head: Cascade, features: Features, boxes: Float[Array, "b r 4"]
     ) -> tuple[Float[Array, "b r 4"], Float[Array, "b r s s"], Float[Array, "b r"]]:
         """For given boxes: the masks' frames, their logits, and an estimate of their IoU."""
         levels = head.neck(features)
-        if head.outline is not None:
-            frames, logits, quality = head.outline(levels.wide, boxes, class_id)
-            return frames, logits, jax.nn.sigmoid(quality)
         outputs = head.stages(levels, boxes)
-        return boxes, outputs.mask_logits, 1 - jax.nn.softmax(outputs.instance_logits)[..., 0]
+        if head.outline is None:
+            return boxes, outputs.mask_logits, 1 - jax.nn.softmax(outputs.instance_logits)[..., 0]
+        frames, logits, quality = head.outline(levels.wide, boxes, jax.nn.sigmoid(outputs.mask_logits))
+        return frames, logits, jax.nn.sigmoid(quality)
 
     def class_layers(self) -> dict[str, tuple[int, int]]:
         classifiers = dict.fromkeys(("head.box_class", "head.instance_class"), (1, 1))
-        return {**classifiers, "head.deltas": (0, 4), "head.outline.kinds": (0, 1)}
+        return {**classifiers, "head.deltas": (0, 4)}
 
 
 def _spread(values: np.ndarray, count: int) -> tuple[float, ...]:
