@@ -24,6 +24,6 @@ if __name__ == "__main__":
         ["train", "--config", "boundaries", "--data", str(arguments.data), "--workdir", arguments.run, *more]
     ):
         sys.exit(code)
-    ranking = learn_ranking(arguments.data, BoundaryDetector(arguments.run))
+    ranking = learn_ranking(arguments.data, BoundaryDetector.open(arguments.run))
     save_head(rebuild(Run.open(arguments.run))[1].head, BOUNDARIES)
     save_ranking(ranking)

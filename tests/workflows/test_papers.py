@@ -91,7 +91,7 @@ def test_the_boundary_preset_retrains_on_bsds_files(voc, tmp_path, wsis):
     assert "BSDS500's layout" in wsis(*words, voc)[2]
     assert wsis(*words, tmp_path / "bsds")[0] == 0
     assert json.loads((tmp_path / "run/metrics.json").read_text())["boundary_f"] > 70
-    assert np.isfinite(learn_ranking(tmp_path / "bsds", BoundaryDetector(str(tmp_path / "run")))).all()
+    assert np.isfinite(learn_ranking(tmp_path / "bsds", BoundaryDetector.open(str(tmp_path / "run")))).all()
     assert label(voc, tmp_path / "a.json", method="grabcut-plus", weights=tmp_path / "run", limit=1).made_by["box_only"]
     text(truth.with_suffix(".mat"), "cut short")
     assert "not a BSDS500 file" in wsis(*words, tmp_path / "bsds")[2]

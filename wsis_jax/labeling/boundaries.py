@@ -1,6 +1,7 @@
 """Running the boundary detector on pixels."""
 
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,19 +14,27 @@ from wsis_jax.models.layers import freeze
 from wsis_jax.models.shipped import BOUNDARIES, load_head
 
 
+@dataclass(frozen=True)
 class BoundaryDetector:
-    def __init__(self, weights: str | None = None) -> None:
-        self.trained = Trained("boundaries", BOUNDARIES, weights)
-        self.key = self.trained.key
+    """Equal detectors share one loaded network, as the voters of an ensemble do."""
 
-    @cached_property
-    def model(self) -> Compiled:
-        task, network = self.trained.build()
-        if not self.trained.run:
-            load_head(network.head, BOUNDARIES)
-        freeze(network.head)
-        return Compiled(network, lambda net, pixels: task.predict(net.head, net.features(pixels), pixels))
+    key: str
+    trained: Trained = field(compare=False)
+
+    @classmethod
+    def open(cls, weights: str | None = None) -> "BoundaryDetector":
+        trained = Trained("boundaries", BOUNDARIES, weights)
+        return cls(trained.key, trained)
 
     def __call__(self, pixels: Rgb, side: int) -> Plane:
         """A square map, from 0 to 1, of the pixels stretched to `side` by `side`. Each side compiles once."""
-        return np.asarray(self.model(resize(pixels, side, side)[None]))[0]
+        return np.asarray(_loaded(self)(resize(pixels, side, side)[None]))[0]
+
+
+@lru_cache(maxsize=2)
+def _loaded(detector: BoundaryDetector) -> Compiled:
+    task, network = detector.trained.build()
+    if not detector.trained.run:
+        load_head(network.head, BOUNDARIES)
+    freeze(network.head)
+    return Compiled(network, lambda net, pixels: task.predict(net.head, net.features(pixels), pixels))

@@ -36,7 +36,7 @@ class GrabCutPlusLabeller:
     name, pretrained_on_masks = "grabcut-plus", False
 
     def __init__(self, weights: str | None = None) -> None:
-        self.detector = BoundaryDetector(weights)
+        self.detector = BoundaryDetector.open(weights)
         self.key = content_key(self.name, 1, self.detector.key, asdict(SETTINGS), _SIDE, _SHARPNESS, _WEIGHT)
 
     def prepare(self, image: Rgb, prompts: Prompts) -> list[Outlined]:

@@ -20,7 +20,7 @@ class McgLabeller:
     name, pretrained_on_masks, rule = "mcg", False, staticmethod(Proposals.united)
 
     def __init__(self, weights: str | None = None) -> None:
-        self.detector, self.settings = BoundaryDetector(weights), Settings()
+        self.detector, self.settings = BoundaryDetector.open(weights), Settings()
         self.key = content_key(self.name, 1, self.detector.key, shipped_ranking(), asdict(self.settings))
 
     def prepare(self, image: Rgb, prompts: Prompts) -> Prepared:

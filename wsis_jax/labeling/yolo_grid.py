@@ -1,6 +1,7 @@
 """YOLO's own class map as a coarse segmentation (Schmidt 2017, 4.1.2.1)."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from wsis_jax.core.cache import content_key
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.geometry import Window
 from wsis_jax.core.images import Rgb
+from wsis_jax.core.views import Size
 from wsis_jax.labeling.labeller import Prompts, SoftMask
 from wsis_jax.models.compiled import Compiled
 from wsis_jax.models.detector import whole_view
@@ -18,7 +20,12 @@ from wsis_jax.runs.rebuild import rebuild
 
 _THRESHOLD = 0.5
 
-Prepared = tuple[np.ndarray, Rgb, Prompts]  # the first is each cell's probability of each class
+
+class Prepared(NamedTuple):
+    likeliest: np.ndarray  # each cell's class; past the last where none passes the threshold
+    size: Size  # of the image
+    windows: list[Window]
+    names: tuple[str, ...]
 
 
 class YoloGridLabeller:
@@ -36,18 +43,16 @@ class YoloGridLabeller:
         return Compiled(network, lambda net, pixels: task.grid(net.head, net.features(pixels)).classes)
 
     def prepare(self, image: Rgb, prompts: Prompts) -> Prepared:
-        view = whole_view(self.run.config.view, (image.shape[1], image.shape[0]))
-        return np.asarray(self.model(view.pixels(image)[None]))[0], image, prompts
+        size = image.shape[1], image.shape[0]
+        grid = np.asarray(self.model(whole_view(self.run.config.view, size).pixels(image)[None]))[0]
+        likeliest = np.where(grid.max(axis=-1) > _THRESHOLD, grid.argmax(axis=-1), len(self.run.class_names))
+        return Prepared(likeliest, size, prompts.windows(image), prompts.names)
 
     def segment(self, prepared: Prepared, index: int) -> SoftMask:
         """The cells whose likeliest class is the box's. A class that the run lacks gives way to the box's commonest."""
-        grid, image, prompts = prepared
-        box, name, known = prompts.windows(image)[index], prompts.names[index], self.run.class_names
-        likeliest = _under(np.where(grid.max(axis=-1) > _THRESHOLD, grid.argmax(axis=-1), len(known)), box, image)
+        box, name, known = prepared.windows[index], prepared.names[index], self.run.class_names
+        (rows, columns), (width, height) = prepared.likeliest.shape, prepared.size
+        y, x = (np.arange(span.start, span.stop) for span in box.slices)
+        likeliest = prepared.likeliest[y[:, None] * rows // height, x * columns // width]
         wanted = known.index(name) if name in known else np.bincount(likeliest.ravel())[: len(known)].argmax()
         return SoftMask.scored_by_fill(box, (likeliest == wanted).astype(np.float32))
-
-
-def _under(cells: np.ndarray, box: Window, image: Rgb) -> np.ndarray:
-    rows, columns = (np.arange(span.start, span.stop) for span in box.slices)
-    return cells[rows[:, None] * cells.shape[0] // image.shape[0], columns * cells.shape[1] // image.shape[1]]

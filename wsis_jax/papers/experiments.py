@@ -16,6 +16,7 @@ from ml_collections import ConfigDict
 from wsis_jax.baselines.crf import refine_map
 from wsis_jax.core.cache import content_key
 from wsis_jax.core.dataset import Dataset, Sample
+from wsis_jax.core.errors import InputError
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.progress import log
 from wsis_jax.evaluation.evaluate import evaluate
@@ -49,6 +50,8 @@ class Experiments:
         """`yolo` is a config to train, or a run. Without `data`, VOC 2012 and SBD are downloaded."""
         self.data, self.cascade, self.yolo, self.limit = data, cascade, yolo, limit
         training, self.val = Selection(data, limit=limit).read(cascade)
+        if not any(sample.read_segmentation for sample in self.val):
+            raise InputError(f"{data}: the tables need validation images with true masks")
         images = [(image_key(s), s.instances.xyxy, s.instances.class_id) for s in (*training, *self.val)]
         detector = (
             (Checkpoints(yolo).key(), Run.open(yolo).config.to_dict()) if isinstance(yolo, Path) else yolo.to_dict()

@@ -82,7 +82,8 @@ def table_5_4(lab: Experiments) -> Table:
         name = f"YOLO and {method}"
         rows[name], paper[name] = _pick(lab.baseline(method, True), *_INSTANCE, "miou"), theirs
     for (method, images), theirs in published.TABLE_5_4.items():
-        name = f"{mnc_name(method)}, {images if lab.data is None else _OWN_SPLITS[images]}"
+        split = "train" if images == "SBD" and method != "given" else "Segmentation/train"
+        name = f"{mnc_name(method)}, {images if lab.data is None else split}"
         rows[name], paper[name] = _pick(lab.mnc(method, images), *_INSTANCE, "miou"), theirs
     return Table("Table 5.4: Weak-MNC, by its masks and training images", (*_INSTANCE.values(), "mIoU"), rows, paper)
 
@@ -120,7 +121,6 @@ def _pick(scores: Scores, *keys: str) -> Row:
     return tuple(scores[key] for key in keys)
 
 
-_OWN_SPLITS = {"SBD": "train", "VOC": "Segmentation/train"}
 TABLES: dict[str, Callable[[Experiments], Table]] = {
     "5.1": table_5_1,
     "5.2": table_5_2,

@@ -80,7 +80,7 @@ def _score_masks(run: Run, val: Dataset, step: int) -> Scored:
 
 
 def _score_boundaries(run: Run, val: Dataset) -> Scored:
-    detector = BoundaryDetector(str(run.folder))
+    detector = BoundaryDetector.open(str(run.folder))
 
     def strength(sample: Sample) -> np.ndarray:
         return resize(detector(sample.read_image(), 2 * run.config.view.side), sample.width, sample.height)
