@@ -36,6 +36,7 @@ def detect(
     )
     if head.outline is None or not test.outline:
         return found
+    assert found.frames is not None and found.masks is not None
     frames, logits, quality = head.outline(levels.wide, found.frames, found.masks)
     scores = found.scores * jax.nn.sigmoid(quality) ** test.quality_weight
     return found._replace(scores=scores, masks=jax.nn.sigmoid(logits), frames=frames)
