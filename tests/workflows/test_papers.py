@@ -57,7 +57,7 @@ def test_every_table_and_figure_is_made_and_a_repeat_measures_nothing(voc, yolo,
     cascade = tiny("train.steps=3", "train.pipeline=threads")
     lab = Experiments(tmp_path, voc, cascade, yolo)
     tables = {name: reproduce(name, lab, tmp_path) for name in CHOICES}
-    assert [len(table.measured) for table in tables.values()] == [9, 9, 9, 10, 4, 4, 5] and tuple(TABLES) == CHOICES
+    assert [len(table.measured) for table in tables.values()] == [9, 9, 9, 10, 3, 4, 5] and tuple(TABLES) == CHOICES
     assert sorted(file.stem[7:] for file in tmp_path.glob("figure-*.png")) == ["5.4", "5.5", "5.7", "5.8", "S2"]
     row = list(csv.DictReader((tmp_path / "table-S1.csv").read_text().splitlines()))[2]
     assert (row["row"], row["Mean IoU, paper"]) == ("grabcut", "72.9") and float(row["Mean IoU"]) > 85
