@@ -33,7 +33,7 @@ def read_dataset(
     `need_masks` makes a bare VOC split name mean its Segmentation list, where it has one.
     """
     dataset = _read(Path(path), Request(_folder(images), split, need_masks), limit)
-    _summarise(dataset)
+    summarise_problems(dataset)
     return dataset
 
 
@@ -144,7 +144,7 @@ def _no_such_split(path: Path, request: Request) -> InputError:
     return InputError(f"{path}: the split {request.split!r} is unknown or empty; {choices}")
 
 
-def _summarise(dataset: Dataset) -> None:
+def summarise_problems(dataset: Dataset) -> None:
     unusable: list[Problem] = [problem for problem in dataset.problems if problem.kind == UNUSABLE]
     for problem in unusable[:_NAMED_PROBLEMS]:
         log.warning("%s: %s", problem.file, problem.message)

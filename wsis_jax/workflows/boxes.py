@@ -7,7 +7,7 @@ from wsis_jax.core.dataset import Dataset, Sample
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.instances import Instances
 from wsis_jax.evaluation.alignment import align
-from wsis_jax.formats.read import read_predictions
+from wsis_jax.formats.read import read_predictions, summarise_problems
 
 
 def is_run(source: Path | str | None) -> bool:
@@ -22,6 +22,7 @@ def with_boxes(dataset: Dataset, source: Path | str, min_score: float = 0.0) -> 
         found = Predictor(source).predict_dataset(dataset, min_score)
     else:
         found = read_predictions(source, dataset)
+        summarise_problems(found)
     bare = tuple(replace(sample, instances=Instances.from_boxes([]), read_segmentation=None) for sample in dataset)
     alignment = align(replace(dataset, samples=bare, categories=found.categories), found)
     if alignment.missing:
