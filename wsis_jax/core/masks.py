@@ -12,7 +12,7 @@ IGNORE = 255
 
 def reframed(plane: np.ndarray, source: Window, target: Window) -> np.ndarray:
     """What a plane over one window has under another, with zeros elsewhere."""
-    result, shared = np.zeros((target.height, target.width), plane.dtype), source.intersect(target)
+    result, shared = np.zeros((target.height, target.width, *plane.shape[2:]), plane.dtype), source.intersect(target)
     if shared.area:
         result[shared.relative_to(target).slices] = plane[shared.relative_to(source).slices]
     return result

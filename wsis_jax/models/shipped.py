@@ -7,6 +7,7 @@ import numpy as np
 import safetensors.numpy
 from flax import nnx
 
+from wsis_jax.core.errors import InputError
 from wsis_jax.core.files import write_atomically
 
 DINO, BOUNDARIES = (Path(__file__).parent / f"weights/{name}.safetensors" for name in ("dino", "boundaries"))
@@ -17,10 +18,10 @@ def save_head(head: nnx.Module, path: Path) -> None:
 
 
 def load_head(head: nnx.Module, path: Path) -> None:
-    """Raises ValueError if the file is of another shape of head."""
+    """Raises InputError if the file is of another shape of head."""
     tensors, variables = safetensors.numpy.load_file(path), _named(head)
     if {name: array.shape for name, array in tensors.items()} != {name: v.shape for name, v in variables.items()}:
-        raise ValueError("the shipped weights do not fit this backbone and head")
+        raise InputError("the shipped weights do not fit this backbone and head")
     for name, variable in variables.items():
         variable.set_value(jnp.asarray(tensors[name]))
 

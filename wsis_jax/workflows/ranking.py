@@ -18,8 +18,8 @@ from wsis_jax.formats.read import read_dataset
 from wsis_jax.labeling.boundaries import BoundaryDetector
 
 
-def learn_ranking(bsds: Path, detector: BoundaryDetector, limit: int | None = None) -> Ranking:
-    dataset, settings = read_dataset(bsds, split="train", limit=limit), Settings()
+def learn_ranking(bsds: Path, detector: BoundaryDetector) -> Ranking:
+    dataset, settings = read_dataset(bsds, split="train"), Settings()
     scenes = (([detector(s.read_image(), side) for side in settings.sides], read_regions(bsds, s)) for s in dataset)
     examples = progress(thread_map(lambda scene: _examples(*scene, settings), scenes), "ranking", len(dataset))
     return fit_ranking(*map(np.concatenate, zip(*examples, strict=True)))

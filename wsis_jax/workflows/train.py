@@ -86,7 +86,8 @@ def _train_rounds(run: Run, first: Supervision, source: Run | None, val: Dataset
     if count > 1 and not task_class(run.config.task).labeller:
         raise InputError(f"rounds.count is {count}, but the task {run.config.task} cannot relabel")
     if count > 1 and Checkpoints(run.folder).steps():  # refuse another training before any round is spent on it
-        replace(run, keys=Run.open(run.folder).keys).check_continues(Run.open(run.folder))
+        earlier = Run.open(run.folder)
+        replace(run, keys=earlier.keys).check_continues(earlier)
     for number in range(1, count + 1):
         if count > 1:
             log.info("round %d of %d", number, count)

@@ -36,7 +36,7 @@ class LabelerTask(Task):
         if config.start_from:
             try:
                 load_head(mask, DINO)
-            except ValueError as error:
+            except InputError as error:
                 raise InputError(f"{error}; add --config.labeler.start_from=") from None
         return Labeler(mask, Dense.new(deepest, len(self.class_names) + 1, self.dtype, rng, std=0.1 * deepest**-0.5))
 

@@ -10,7 +10,8 @@ from ml_collections import ConfigDict
 
 from wsis_jax.core.dataset import Dataset, Sample
 from wsis_jax.core.errors import InputError
-from wsis_jax.core.geometry import box_area
+from wsis_jax.core.geometry import Window, box_area
+from wsis_jax.core.masks import reframed
 from wsis_jax.core.views import View
 from wsis_jax.models.backbones.table import Backbone
 from wsis_jax.models.detector import Detections, Detector
@@ -48,7 +49,8 @@ class YoloTask(Detector):
         moved = truth["boxes"] / (view.canvas * 2) + np.tile(shift / steps, 2)
         boxes = moved.clip(0, 1).astype(np.float32)
         labels = np.where(box_area(boxes) < box_area(moved) / 2, -1, truth["labels"])
-        return {"inputs": _shifted(inputs, *shift), "boxes": boxes, "labels": labels}
+        inputs = reframed(inputs, Window(*shift, *(shift + steps)), Window(0, 0, *steps))
+        return {"inputs": inputs, "boxes": boxes, "labels": labels}
 
     def class_layers(self) -> dict[str, tuple[int, int]]:
         return {"head.out": (5 * self.config.yolo.boxes, 1)}
@@ -81,10 +83,3 @@ class YoloTask(Detector):
         shares = near * ~taken * scores.T[class_id]
         total = shares.sum(axis=1)
         return Detections(shares @ boxes / (total[:, None] + 1e-9), class_id, jnp.tanh(total))
-
-
-def _shifted(maps: np.ndarray, right: int, down: int) -> np.ndarray:
-    moved, (height, width) = np.zeros_like(maps), maps.shape[:2]
-    source = maps[max(-down, 0) : height - max(down, 0), max(-right, 0) : width - max(right, 0)]
-    moved[max(down, 0) : height + min(down, 0), max(right, 0) : width + min(right, 0)] = source
-    return moved
