@@ -29,6 +29,8 @@ def served(tmp_path, monkeypatch):
         text(voc / f"Annotations/{name}.xml", voc_xml([("cat", (1, 1, 12, 12))], filename=f"VOC2012/{name}.jpg"))
     text(voc / "ImageSets/Main/train.txt", "a\nb\n")
     text(voc / "ImageSets/Segmentation/val.txt", "c\n")
+    text(voc / "ImageSets/Main/trainval.txt", "a\nb\nc\n")
+    text(voc / "ImageSets/Segmentation/train.txt", "b\n")
     (sbd / "inst").mkdir(parents=True)
     objects = np.pad(np.ones((10, 10), np.uint8), ((0, 20), (0, 30)))
     scipy.io.savemat(sbd / "inst/a.mat", {"GTinst": {"Segmentation": objects, "Categories": [8]}})
@@ -50,6 +52,11 @@ def test_download_gives_voc_boxes_with_sbd_masks(served):
     train, val = pascal.thesis_datasets(need_masks=True)
     assert ([s.file_name for s in train], [s.file_name for s in val]) == (["a.jpg"], ["c.jpg"])
     assert (train.samples[0].instances.xyxy.tolist(), dense(train.samples[0]).sum()) == ([[0, 0, 12, 12]], 100)
+
+
+def test_the_supplements_images_are_sbds_and_vocs_less_val(served):
+    train, val = pascal.augmented_datasets(need_masks=True)
+    assert ([s.file_name for s in train], [s.file_name for s in val]) == (["b.jpg", "a.jpg"], ["c.jpg"])
 
 
 def test_a_failed_download_says_where_to_put_the_archive(served):

@@ -31,3 +31,9 @@ def seen(monkeypatch):
     monkeypatch.setattr("wsis_jax.workflows.fit.announce_costs", lambda *_: None)
     monkeypatch.setattr("wsis_jax.training.records.write_records", stop)
     return seen
+
+
+@pytest.fixture
+def no_estimates(monkeypatch):
+    """They time a few updates, which tests of something else need not wait for."""
+    monkeypatch.setattr("wsis_jax.workflows.fit.announce_costs", lambda *_: None)

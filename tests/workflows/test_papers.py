@@ -9,15 +9,17 @@ import scipy.io
 from PIL import Image
 
 from tests.samples import scenes, text
-from tests.workflows.tiny import tiny
+from tests.workflows.tiny import light, tiny
 from wsis_jax import label, load_config, train, write_dataset
 from wsis_jax.cli.reproduce import TABLES as CHOICES
 from wsis_jax.evaluation.boundaries import boundary_scores
 from wsis_jax.labeling.boundaries import BoundaryDetector
-from wsis_jax.papers.experiments import Experiments
+from wsis_jax.papers.experiments import Experiments, Presets
+from wsis_jax.papers.layout import Table
 from wsis_jax.papers.reproduce import reproduce
-from wsis_jax.papers.tables import TABLES, Table
+from wsis_jax.papers.tables import TABLES
 from wsis_jax.workflows.ranking import learn_ranking
+from wsis_jax.workflows.validate import validate
 
 
 @pytest.fixture(scope="module")
@@ -53,16 +55,24 @@ def test_yolo_learns_and_gives_its_boxes_and_its_grid(voc, yolo, tmp_path, wsis)
 
 def test_every_table_and_figure_is_made_and_a_repeat_measures_nothing(voc, yolo, tmp_path, monkeypatch):
     monkeypatch.setattr("wsis_jax.workflows.fit.announce_costs", lambda *_: None)
-    monkeypatch.setattr("wsis_jax.workflows.train.validate", lambda run, _: text(run.folder / "metrics.json", "{}"))
+
+    def only_semantic(run, val):
+        """The tables score the other runs themselves."""
+        return validate(run, val) if run.config.task == "semantic" else text(run.folder / "metrics.json", "{}")
+
+    monkeypatch.setattr("wsis_jax.workflows.train.validate", only_semantic)
     cascade = tiny("train.steps=3", "train.pipeline=threads")
-    lab = Experiments(tmp_path, voc, cascade, yolo)
+    others = (light(f"{name}_cpu", "train.steps=3") for name in ("semantic", "deeplab_box", "deepmask"))
+    setting = tmp_path, voc, Presets(cascade, yolo, *others), None, voc, 2
+    lab = Experiments(*setting)
     tables = {name: reproduce(name, lab, tmp_path) for name in CHOICES}
-    assert [len(table.measured) for table in tables.values()] == [9, 9, 9, 10, 3, 4, 5] and tuple(TABLES) == CHOICES
-    assert sorted(file.stem[7:] for file in tmp_path.glob("figure-*.png")) == ["5.4", "5.5", "5.7", "5.8", "S2"]
+    assert [len(table.measured) for table in tables.values()] == [9, 9, 9, 10, 3, 7, 4, 8, 5, 9, 4]
+    assert tuple(TABLES) == CHOICES
+    assert sorted(file.stem[7:] for file in tmp_path.glob("figure-*.png")) == ["5.4", "5.5", "5.7", "5.8", "S1", "S2"]
     row = list(csv.DictReader((tmp_path / "table-S1.csv").read_text().splitlines()))[2]
     assert (row["row"], row["Mean IoU, paper"]) == ("grabcut", "72.9") and float(row["Mean IoU"]) > 85
     monkeypatch.setattr("wsis_jax.papers.experiments.write_json", None)
-    assert {name: TABLES[name](Experiments(tmp_path, voc, cascade, yolo)) for name in CHOICES} == tables
+    assert {name: TABLES[name](Experiments(*setting)) for name in CHOICES} == tables
 
 
 def test_class_names_stay_text():

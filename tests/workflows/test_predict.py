@@ -25,7 +25,7 @@ def test_a_mask_is_pasted_where_its_frame_lies(run):
     masks[0, 2:6, 1:4] = 1
     task, view = Predictor(run).task, View.stretched((256, 128), [(128, 128)])
     task.config.test.mask_threshold = 0.5
-    [mask] = task.instances(Detections(frame, np.zeros(1), np.ones(1), masks, frame), view, 0).masks
+    [mask] = task.instances(Detections(frame, np.zeros(1), np.ones(1), masks, frame), view, None, 0).masks
     assert mask.window == (0, 32, 32, 64)
 
 

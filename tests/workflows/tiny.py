@@ -20,7 +20,7 @@ TINY = [
 MODERN = [
     *("cascade.outline.width=16", "cascade.outline.size=28", "cascade.outline.dilations=(1,)"),
     *("cascade.outline.projection_weight=0.2", "cascade.pyramid=True", "view.zoom=(0.9,1.1)"),
-    *("optimizer.backbone_factor=0.5", "train.pipeline=threads"),
+    *("optimizer.rate_factors=(('backbone',0.5),)", "train.pipeline=threads"),
 ]
 
 
@@ -41,3 +41,16 @@ def weights(folder):
 
 def assert_same_weights(first, second):
     np.testing.assert_equal(*(jax.device_get(weights(folder)) for folder in (first, second)))
+
+
+def light(preset, *settings):
+    """A CPU preset of the supplement's, on the small backbone."""
+    config = load_config(preset)
+    config.backbone.update(name="small", weights="", layers=(), frozen=False)
+    config.train.update(steps=120, batch_size=4, pipeline="threads")
+    config.optimizer.update(warmup_steps=10, learning_rate=0.004)
+    head = config.deepmask.neck if preset == "deepmask_cpu" else config.deeplab
+    head.update(width=24, dilations=(1, 2), dropout=0.0)
+    config.view.update({"canvases": ((128, 128),)} if preset == "semantic_cpu" else {"side": 48})
+    override(config, ["data.method=grabcut", "precision=float32", *settings])
+    return config

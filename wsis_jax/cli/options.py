@@ -27,14 +27,15 @@ def part(text: str) -> tuple[int, int]:
     return index, count
 
 
-def add_output_options(parser: argparse.ArgumentParser) -> None:
+def add_output_options(parser: argparse.ArgumentParser, default: str | None = "coco") -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="PATH", help="the file or folder to write")
-    parser.add_argument("--format", choices=FORMATS, default="coco", help="voc and yolo are folders. Default: coco")
+    formats = f"maps, voc and yolo are folders. Default: {default or 'coco, or maps for a semantic model'}"
+    parser.add_argument("--format", choices=FORMATS, default=default, help=formats)
 
 
 def add_scoring_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, metavar="DATA", help="a dataset's folder or annotation file")
-    parser.add_argument("predictions", type=Path, metavar="PREDICTIONS", help="masks in any format, or COCO results")
+    parser.add_argument("predictions", type=Path, metavar="PREDICTIONS", help="any format, COCO results or PNG maps")
     parser.add_argument("--ap", choices=get_args(ApRule), default="area", help="how AP is averaged. Default: area")
     parser.add_argument("--void", choices=get_args(VoidRule), default="ignored", help="void pixels. Default: ignored")
     parser.add_argument("--crf", action="store_true", help="take mIoU after a DenseCRF on each image's class map")

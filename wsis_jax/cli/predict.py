@@ -9,7 +9,7 @@ from wsis_jax.cli.options import add_data_options, add_output_options, data_opti
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="RUN", help="a run folder")
     parser.add_argument("data", type=Path, metavar="DATA_OR_IMAGES", help="a dataset, a folder of images, or one image")
-    add_output_options(parser)
+    add_output_options(parser, None)
     kept = "leave out what scores less. Default: 0, which suits scoring; 0.5 suits looking"
     parser.add_argument("--min-score", type=share, default=0.0, metavar="X", help=kept)
     drawn = "also draw each image's objects into this folder: those from --min-score, or else from 0.5"

@@ -14,7 +14,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         f"a Python file, or one of {', '.join(PRESETS)}. Default: best or best_cpu, with the data's masks and sam's"
     )
     parser.add_argument("--config", metavar="PRESET", help=presets)
-    parser.add_argument("--data", type=Path, help="a dataset's folder or annotation file. Default: the preset's own")
+    data = "a dataset's folder or annotation file; any more are matched to its classes. Default: the preset's own"
+    parser.add_argument("--data", type=Path, nargs="+", action="extend", help=data)
+    names = 'YAML or JSON such as {"their class": "ours", "left out": null}, for the further datasets'
+    parser.add_argument("--class-map", type=Path, metavar="FILE", help=names)
     parser.add_argument("--workdir", type=Path, metavar="RUN", help="the run folder. Default: runs/PRESET")
     parser.add_argument("--train-split", metavar="S", help="default: train, or else everything but val and test")
     parser.add_argument("--val-data", type=Path, metavar="DATA", help="another dataset to score on")
@@ -48,13 +51,12 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.distributed or arguments.coordinator or arguments.process:
         hosts.join(arguments.coordinator, arguments.process)
     workdir = arguments.workdir or Path("runs") / Path(arguments.config or default_preset()).stem
-    data = {
-        name: getattr(arguments, name) for name in ("data", "images", "train_split", "val_data", "val_split", "limit")
-    }
+    names = "data", "images", "train_split", "val_data", "val_split", "limit", "class_map"
+    data = {name: getattr(arguments, name) for name in names}
     named_split = "val_split" if arguments.mode == "eval" else "train_split"
     data[named_split] = data[named_split] or arguments.split
     if arguments.mode == "eval":
-        metrics = evaluate_run(workdir, arguments.step, Selection(**data), arguments.set)
+        metrics = evaluate_run(workdir, arguments.step, Selection.of(**data), arguments.set)
     else:
         config = config or default_config()
         override(config, arguments.set)

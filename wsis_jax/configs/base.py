@@ -11,7 +11,7 @@ def base_config() -> ConfigDict:
             "precision": "auto",  # of matmuls: "float32", "bfloat16", or whichever is faster on the device
             "cpu_preset": "",  # the preset to suggest if this one would take days
             "data": {
-                "default": "",  # what to train on without --data: "pascal" downloads it, "scenes" generates it
+                "default": "",  # what to train on without --data: "pascal", "pascal-augmented" or "scenes"
                 "held_aside": 0.1,  # the share of the images that validates a dataset with no validation split
                 "method": "grabcut",  # the labeller; "given" trains on the dataset's own masks
                 "weights": "",  # these four are options of the labeller, as in wsis label
@@ -25,7 +25,7 @@ def base_config() -> ConfigDict:
             "rounds": {
                 "count": 1,  # each later round relabels the boxes with the network, and trains it further
                 "enforce_boxes": True,  # nothing outside a box is its object
-                "touch_sides": True,  # a mask grows until it nearly reaches all four sides of its box
+                "touch_sides": True,  # a mask grows until it nearly reaches its box's sides; not for class maps
                 "least_fill": 0.15,  # a mask with less of its box's area is reset to the first round's
                 "crf": False,
             },
@@ -40,7 +40,7 @@ def base_config() -> ConfigDict:
             "optimizer": {
                 "name": "sgd",  # or "adamw"
                 "learning_rate": 0.001,
-                "backbone_factor": 1.0,  # of the rate, for a backbone that trains
+                "rate_factors": (),  # pairs such as ("backbone", 0.1), for the weights whose names start so
                 "momentum": 0.9,
                 "weight_decay": 0.0005,  # on kernels only
                 "schedule": "piecewise",  # or "cosine"
@@ -54,7 +54,7 @@ def base_config() -> ConfigDict:
                 "epochs": 1.0,
                 "min_steps": 1,
                 "batch_size": 8,  # examples in an update, on all devices together
-                "pass_size": 0,  # the most that a device takes at once, with gradients accumulated; 0 for no limit
+                "pass_size": 0,  # the most that an accelerator takes at once; a CPU then takes one. 0 for no limit
                 "teacher_decay": 0.0,  # of the head's moving average, which is then what predicts; 0 for none
                 "pipeline": "tf.data",  # or "threads", which gives the same batches without TensorFlow
                 "log_every": 20,

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from ml_collections import ConfigDict
 
 from wsis_jax.configs import presets
@@ -50,6 +51,8 @@ def check_config(config: ConfigDict) -> None:
         least = 1 if name in _POSITIVE else 0
         if isinstance(value, int | float) and not least <= value < math.inf:
             raise InputError(f"{name} is {value}, but it must be a number from {least} up")
+    if any(np.shape(pair) != (2,) or type(pair[1]) not in (int, float) for pair in config.optimizer.rate_factors):
+        raise InputError("optimizer.rate_factors must be pairs of a name and a number, such as (('backbone', 0.1),)")
     if config.train.pipeline not in ("tf.data", "threads"):
         raise InputError(f"train.pipeline is {config.train.pipeline!r}, which is neither tf.data nor threads")
 

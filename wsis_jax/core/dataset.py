@@ -1,5 +1,6 @@
 """A dataset in memory: every box, and a way to fetch each image's pixels and masks when they are needed."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -30,6 +31,11 @@ class Category:
     name: str
     id: int | str | None = None  # the source file's, restored on export
     extra: Mapping[str, Any] = field(default_factory=dict)
+
+
+def plain_name(name: str) -> str:
+    """A class's name without what only case, spacing or the Unicode form would tell apart."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 @dataclass(frozen=True)
@@ -97,6 +103,11 @@ class Dataset:
         """What made the masks, if `wsis label` or `wsis predict` did."""
         record = self.info.get("wsis")
         return record if isinstance(record, dict) else {}
+
+    @property
+    def is_semantic(self) -> bool:
+        """Whether each of its objects is all of one class in its image."""
+        return bool(self.made_by.get("semantic"))
 
     def with_made_by(self, **facts: Any) -> "Dataset":
         return replace(self, info={**self.info, "wsis": {**self.made_by, **facts}})

@@ -10,9 +10,11 @@ from wsis_jax.core.geometry import Window
 IGNORE = 255
 
 
-def reframed(plane: np.ndarray, source: Window, target: Window) -> np.ndarray:
-    """What a plane over one window has under another, with zeros elsewhere."""
+def reframed(plane: np.ndarray, source: Window, target: Window, fill: tuple[int, ...] = ()) -> np.ndarray:
+    """What a plane over one window has under another, with zeros or a `fill` colour elsewhere."""
     result, shared = np.zeros((target.height, target.width, *plane.shape[2:]), plane.dtype), source.intersect(target)
+    if fill:
+        result[:] = np.tile(fill, (target.width, 1))
     if shared.area:
         result[shared.relative_to(target).slices] = plane[shared.relative_to(source).slices]
     return result

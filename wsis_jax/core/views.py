@@ -8,6 +8,7 @@ import numpy as np
 
 from wsis_jax.core.geometry import Boxes, Window
 from wsis_jax.core.images import Rgb
+from wsis_jax.core.masks import reframed
 from wsis_jax.core.resize import resize
 
 PADDING = (124, 116, 104)  # ImageNet's mean, which backbones turn into zeros
@@ -18,7 +19,7 @@ Size = tuple[int, int]  # width, height
 class View:
     """`window` of the image, resized to `size`, mirrored if `flip`, in the top left corner of `canvas`."""
 
-    window: Window  # inside the image
+    window: Window  # what lies outside the image is padding
     size: Size
     canvas: Size
     flip: bool = False
@@ -43,8 +44,16 @@ class View:
         """Smaller on its canvas, or a part of its window at the same size. `place` is from 0 to 1 along each axis."""
         if factor <= 1:
             return replace(self, size=(max(1, round(self.size[0] * factor)), max(1, round(self.size[1] * factor))))
+        return self._part(1 / factor, place)
+
+    def cropped(self, place: np.ndarray) -> "View":
+        """The part of a view that is larger than its canvas, at the same scale. `place` is as for `zoomed`."""
+        size = np.minimum(self.size, self.canvas)
+        return replace(self._part(size / self.size, place), size=tuple(size.tolist()))
+
+    def _part(self, shares: np.ndarray | float, place: np.ndarray) -> "View":
         whole = np.array((self.window.width, self.window.height))
-        sides = np.ceil(whole / factor).astype(int)
+        sides = np.ceil(whole * shares).astype(int)
         corner = self.window[:2] + np.rint((whole - sides) * place).astype(int)
         return replace(self, window=Window(*corner.tolist(), *(corner + sides).tolist()))
 
@@ -52,7 +61,7 @@ class View:
         return replace(self, flip=not self.flip)
 
     def pixels(self, image: Rgb) -> Rgb:
-        resized = resize(image[self.window.slices], *self.size)
+        resized = resize(_cut(image, self.window), *self.size)
         below, right = self.canvas[1] - self.size[1], self.canvas[0] - self.size[0]
         shown = cv2.flip(resized, 1) if self.flip else resized
         return cv2.copyMakeBorder(shown, 0, below, 0, right, cv2.BORDER_CONSTANT, value=PADDING)
@@ -69,6 +78,11 @@ class View:
 
     def _mirrored(self, boxes: Boxes) -> Boxes:
         return mirror_boxes(boxes, self.size[0]) if self.flip else boxes
+
+
+def _cut(image: Rgb, window: Window) -> Rgb:
+    whole = Window(0, 0, image.shape[1], image.shape[0])
+    return image[window.slices] if window.intersect(whole) == window else reframed(image, whole, window, PADDING)
 
 
 def mirror_boxes(boxes: Boxes, width: float) -> Boxes:

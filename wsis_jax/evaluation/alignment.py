@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wsis_jax.core.dataset import Dataset, Sample, Segmentation
+from wsis_jax.core.dataset import Dataset, Sample, Segmentation, plain_name
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.images import IMAGE_SUFFIXES
 from wsis_jax.core.instances import Instances
@@ -31,6 +31,7 @@ class Alignment:
     missing: tuple[Sample, ...]  # true images without a partner
     extra_images: int  # predicted images without a partner
     unknown_classes: tuple[str, ...]  # predicted, but not named by the truth
+    semantic: bool  # the predictions do not tell objects apart, so only their pixels can be scored
 
 
 def align(truth: Dataset, predictions: Dataset) -> Alignment:
@@ -52,7 +53,7 @@ def align(truth: Dataset, predictions: Dataset) -> Alignment:
         if found
     )
     missing = tuple(true for true, found in zip(truth, partners, strict=True) if not found)
-    return Alignment(pairs, tuple(numbers), missing, len(predictions) - len(pairs), unknown)
+    return Alignment(pairs, tuple(numbers), missing, len(predictions) - len(pairs), unknown, predictions.is_semantic)
 
 
 def source_of(predictions: Dataset) -> str:
@@ -70,13 +71,9 @@ def _some(names: Sequence[str]) -> str:
 
 def _true_spellings(names: Sequence[str], true_names: Sequence[str]) -> list[str]:
     """Each name as the truth spells it, where only case, spacing or the Unicode form tells them apart."""
-    counts = Counter(map(_fold, true_names))
-    spellings = {_fold(name): name for name in true_names if counts[_fold(name)] == 1}
-    return [spellings.get(_fold(name), name) for name in names]
-
-
-def _fold(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+    counts = Counter(map(plain_name, true_names))
+    spellings = {plain_name(name): name for name in true_names if counts[plain_name(name)] == 1}
+    return [spellings.get(plain_name(name), name) for name in names]
 
 
 def _renumber(sample: Sample, class_ids: np.ndarray) -> Sample:
@@ -133,8 +130,8 @@ def _closest(sample: Sample, namesakes: Sequence[Sample], dataset: Dataset) -> S
 
 
 def _likeness(first: Sample, second: Sample) -> tuple[int, ...]:
-    (name, *folders), (other_name, *other_folders) = (one.file_name.split("/")[::-1] for one in (first, second))
-    agree = [ours == theirs for ours, theirs in zip(folders, other_folders, strict=False)]
+    (name, *folders), (other_name, *otherplain_nameers) = (one.file_name.split("/")[::-1] for one in (first, second))
+    agree = [ours == theirs for ours, theirs in zip(folders, otherplain_nameers, strict=False)]
     same_id = first.id is not None and first.id == second.id
     same_name = first.file_name == second.file_name
     return same_name, [*agree, False].index(False), name == other_name, first.split == second.split, same_id

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from jaxtyping import Float
 
+from wsis_jax.core.classmaps import predicted_map
 from wsis_jax.core.dataset import Sample, Segmentation
 from wsis_jax.core.geometry import box_area
 from wsis_jax.core.progress import progress
@@ -13,7 +14,7 @@ from wsis_jax.core.threads import thread_map
 from wsis_jax.evaluation.alignment import Alignment, ImagePair, single_objects
 from wsis_jax.evaluation.overlaps import Overlaps, box_overlaps, concatenate, mask_overlaps
 from wsis_jax.evaluation.protocol import Protocol
-from wsis_jax.evaluation.semantic import Confusion, Runs, predicted_map, true_map
+from wsis_jax.evaluation.semantic import Confusion, Runs, true_map
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,16 +49,18 @@ class Evaluation:
     def summary(self) -> dict[str, Any]:
         """Every figure as JSON values: in percent (but `spearman`), and None where the data cannot support it."""
         boxes, masks = self.comparison.boxes, self.comparison.masks
+        objects = not self.alignment.semantic
         return {
-            **{name: _percent(value) for name, value in self._headline().items()},
+            **{name: _percent(value) for name, value in self._supported(self._headline()).items()},
             "spearman": _rounded(self._spearman(), 4),
             "images": len(self.alignment.pairs),
             "objects": int((~(masks or boxes).truth.ignored).sum()),
             "predictions": len(boxes.found.score),
             "ignored": self._ignored(),
             "protocol": {**asdict(self.protocol), "miou_min_confidence": self._min_confidence()},
-            "coco": self._coco_masks and _percents(self._coco_masks.figures),
-            "coco_box": _percents(self._coco_boxes.figures),
+            "coco": _percents(self._coco_masks.figures) if objects and self._coco_masks else None,
+            "coco_box": _percents(self._coco_boxes.figures) if objects else None,
+            "background_iou": _percent(self._pixel_ious()[0]),
             "classes": self._class_rows(),
             "confusion": self._confusion(),
         }
@@ -70,7 +72,7 @@ class Evaluation:
     @cached_property
     def curves(self) -> dict[int, dict[int, Curve]]:
         """The masks' precision-recall curves, by IoU threshold in percent and then by class."""
-        masks = self.comparison.masks
+        masks = None if self.alignment.semantic else self.comparison.masks
         return {threshold: voc_curves(masks, threshold / 100) if masks else {} for threshold in THRESHOLDS}
 
     @cached_property
@@ -81,7 +83,7 @@ class Evaluation:
     def label_ious(self) -> Float[np.ndarray, " n"] | None:
         """Each mask's IoU with its own object, if the predictions are one mask for each true box."""
         masks = self.comparison.masks
-        return own_ious(masks) if masks and follows_boxes(self.alignment) else None
+        return own_ious(masks) if masks and not self.alignment.semantic and follows_boxes(self.alignment) else None
 
     @property
     def _classes(self) -> int:
@@ -130,6 +132,10 @@ class Evaluation:
             "iou_above_75": mean_of_known(own[~np.isnan(own)] >= 0.75),
         }
 
+    def _supported(self, figures: dict[str, Any]) -> dict[str, Any]:
+        semantic = self.alignment.semantic
+        return {name: value * np.nan if semantic and name != "miou" else value for name, value in figures.items()}
+
     def _spearman(self) -> float:
         own = self._own_ious()
         return spearman(self.comparison.boxes.found.score[~np.isnan(own)], own[~np.isnan(own)])
@@ -148,7 +154,7 @@ class Evaluation:
         }
         return [
             {"name": name, "objects": objects[c], "predictions": predictions[c]}
-            | {key: _percent(values[c]) for key, values in columns.items()}
+            | {key: _percent(values[c]) for key, values in self._supported(columns).items()}
             for c, name in enumerate(self.alignment.class_names)
             if objects[c] or predictions[c] or not np.isnan(columns["miou"][c])
         ]

@@ -1,17 +1,14 @@
-"""Class maps and their confusion matrix. In a map, 0 is the background, class id + 1 an object, and -1 left out."""
+"""The confusion matrix of class maps."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
 
+from wsis_jax.core.classmaps import VOID, ClassMap, labelled_map
 from wsis_jax.core.dataset import Sample, Segmentation
-from wsis_jax.core.geometry import box_area, pixel_window
-from wsis_jax.core.masks import Mask
 from wsis_jax.evaluation.protocol import VoidRule
 
-ClassMap = Int[np.ndarray, "h w"]
 Confusion = Int[np.ndarray, "true predicted"]
 
 
@@ -36,25 +33,12 @@ class Runs(NamedTuple):
         np.add.at(confusion.reshape(-1), self.true.astype(int) * len(confusion) + self.predicted, self.length)
 
 
-def predicted_map(sample: Sample, masks: Sequence[Mask | None], min_confidence: float) -> ClassMap:
-    instances = sample.instances
-    shown = ~instances.crowd
-    if instances.confidence is not None:
-        shown &= instances.confidence >= min_confidence
-    return _paint(_blank(sample), masks, instances.class_id + 1, shown)
-
-
 def true_map(sample: Sample, segmentation: Segmentation, void: VoidRule) -> ClassMap:
     if segmentation.semantic is not None:
         return segmentation.semantic if void == "ignored" else np.maximum(segmentation.semantic, 0)
-    instances, canvas = sample.instances, _blank(sample)
-    for box, mask in zip(instances.xyxy, segmentation.masks, strict=True):
-        if mask is None and box_area(box):
-            canvas[pixel_window(box, sample.width, sample.height).slices] = -1
-    _paint(canvas, segmentation.masks, np.full(len(instances), -1), instances.crowd)
-    _paint(canvas, segmentation.masks, instances.class_id + 1, ~instances.crowd)
+    canvas = labelled_map(sample, segmentation.masks)
     if segmentation.void is not None:
-        canvas[segmentation.void] = -1 if void == "ignored" else 0
+        canvas[segmentation.void] = VOID if void == "ignored" else 0
     return canvas
 
 
@@ -63,17 +47,3 @@ def class_ious(confusion: Confusion) -> Float[np.ndarray, " classes"]:
     shared = np.diag(confusion)
     union = confusion.sum(axis=0) + confusion.sum(axis=1) - shared
     return shared / np.where(union, union, np.nan)
-
-
-def _blank(sample: Sample) -> ClassMap:
-    # The narrowest type that holds the classes: every pass over the map costs in step with its bytes.
-    narrowest = np.min_scalar_type(-2 - int(sample.instances.class_id.max(initial=0)))
-    return np.zeros((sample.height, sample.width), narrowest)
-
-
-def _paint(canvas: ClassMap, masks: Sequence[Mask | None], values: np.ndarray, shown: np.ndarray) -> ClassMap:
-    """Smaller masks lie in front, and of two equal ones the later."""
-    layers = [(mask, value) for mask, value, show in zip(masks, values.tolist(), shown, strict=True) if mask and show]
-    for mask, value in sorted(layers, key=lambda layer: -layer[0].area):
-        np.copyto(canvas[mask.window.slices], value, where=mask.foreground)
-    return canvas

@@ -37,6 +37,9 @@ def class_table(summary: Summary) -> list[list[str]]:
     """A heading, a row for each class, and a row for all. Figures that the data cannot support have no column."""
     keys = [key for key in TITLES if summary[key] is not None]
     rows = [*summary["classes"], {**summary, "name": "all"}]
+    if keys == ["miou"]:  # class maps have no objects to count
+        rows.insert(0, {"name": "background", "miou": summary["background_iou"]})
+        return [["class", "IoU"], *([row["name"], _cell(row["miou"])] for row in rows)]
     cells = [
         [row["name"], str(row["objects"]), str(row["predictions"]), *(_cell(row[k]) for k in keys)] for row in rows
     ]
@@ -77,6 +80,7 @@ def notes(summary: Summary) -> list[str]:
 def _protocol_note(summary: Summary) -> str:
     protocol = summary["protocol"]
     parts = ["AP is the area under the precision envelope" if protocol["ap"] == "area" else "AP is the 11-point mean"]
+    parts *= summary["box_ap50"] is not None or summary["ap50"] is not None
     if summary["confusion"] is not None:
         floor = protocol["miou_min_confidence"]
         parts.append("void pixels are left out" if protocol["void"] == "ignored" else "void pixels are background")

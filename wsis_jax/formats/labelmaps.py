@@ -7,12 +7,13 @@ import numpy as np
 from jaxtyping import Int
 from PIL import Image
 
+from wsis_jax.core.classmaps import VOID
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.geometry import Boxes, box_iou
+from wsis_jax.core.instances import Instances
 from wsis_jax.core.masks import Mask
 
 LabelMap = Int[np.ndarray, "h w"]  # 0 for background, VOID, or a number from 1
-VOID = -1
 # VOC's colours: the bits of a number are dealt in turn to red, green and blue, from each one's top bit down.
 PALETTE = np.array(
     [[sum((n >> 3 * bit + channel & 1) << 7 - bit for bit in range(3)) for channel in range(3)] for n in range(256)],
@@ -61,6 +62,15 @@ def split_masks(labels: LabelMap, count: int = 0) -> list[Mask]:
         Mask((labels[span] == number).astype(np.uint8), span[1].start, span[0].start) if span else Mask.empty()
         for number, span in enumerate(spans, 1)
     ]
+
+
+def class_regions(classes: LabelMap) -> Instances:
+    """A class map as one object for each class that it has. Its void pixels are a crowd."""
+    found = [(number, mask) for number, mask in enumerate(split_masks(classes)) if mask.pixels.size]
+    if has_void := bool(classes.min() == VOID):
+        found.append((0, Mask.tight(classes == VOID)))
+    masks, class_id = tuple(mask for _, mask in found), np.array([number for number, _ in found], np.int64)
+    return Instances(mask_boxes(masks), class_id, np.arange(len(found)) >= len(found) - has_void, masks=masks)
 
 
 def pair_boxes(first: Boxes, second: Boxes, allowed: np.ndarray | bool = True) -> dict[int, int]:

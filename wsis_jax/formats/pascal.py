@@ -1,4 +1,4 @@
-"""The thesis's data: VOC 2012 and SBD, downloaded into the cache, with the splits that the thesis used."""
+"""The papers' data: VOC 2012 and SBD, downloaded into the cache, with the splits that they used."""
 
 import hashlib
 import http.client
@@ -47,6 +47,23 @@ def thesis_datasets(need_masks: bool, limit: int | None = None) -> tuple[Dataset
     return _in_sbd("Main/train", need_masks, limit), read_dataset(fetch(VOC), split="Segmentation/val", limit=limit)
 
 
+def augmented_datasets(need_masks: bool, limit: int | None = None) -> tuple[Dataset, Dataset]:
+    """The supplement's 10,582 images, which are SBD's and Segmentation/train less Segmentation/val; and that."""
+    voc, boundaries = fetch(VOC), fetch(SBD)
+    own, val = (read_dataset(voc, split=f"Segmentation/{name}") for name in ("train", "val"))
+    taken = {Path(sample.file_name).stem for sample in (*own, *val)}
+    rest = restrict(read_dataset(voc, split="Main/trainval"), set(_sbd_stems(boundaries)) - taken)
+    samples = (*own, *(sbd.with_masks(sample, boundaries) if need_masks else sample for sample in rest))
+    return replace(own, samples=samples[:limit]), replace(val, samples=val.samples[:limit])
+
+
+PAPERS_DATA = {"pascal": thesis_datasets, "pascal-augmented": augmented_datasets}
+
+
+def _sbd_stems(folder: Path) -> Iterable[str]:
+    return (file.stem for file in (folder / "inst").iterdir())
+
+
 def sbd_val(limit: int | None = None) -> Dataset:
     """The 5,732 images of VOC 2012 Main/val that SBD has, with SBD's masks."""
     return _in_sbd("Main/val", True, limit)
@@ -54,7 +71,7 @@ def sbd_val(limit: int | None = None) -> Dataset:
 
 def _in_sbd(split: str, need_masks: bool, limit: int | None) -> Dataset:
     voc, boundaries = fetch(VOC), fetch(SBD)
-    dataset = restrict(read_dataset(voc, split=split), (file.stem for file in (boundaries / "inst").iterdir()))
+    dataset = restrict(read_dataset(voc, split=split), _sbd_stems(boundaries))
     samples = (sbd.with_masks(sample, boundaries) if need_masks else sample for sample in dataset.samples[:limit])
     return replace(dataset, samples=tuple(samples))
 

@@ -11,7 +11,7 @@ from wsis_jax.core.dataset import Dataset, Problem
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.images import IMAGE_SUFFIXES
 from wsis_jax.core.progress import log
-from wsis_jax.formats import coco
+from wsis_jax.formats import coco, maps
 from wsis_jax.formats.assemble import UNUSABLE, assemble, with_size
 from wsis_jax.formats.layout import find_parts
 from wsis_jax.formats.source import Entry, Part, RawImage, Request, Source, split_name
@@ -81,8 +81,10 @@ def read_images(
 
 
 def read_predictions(path: Path | str, truth: Dataset | None, *, images: Path | str | None = None) -> Dataset:
-    """Predictions in any format, or a bare COCO results list, whose ids are those of `truth`."""
+    """Predictions in any format, or a bare COCO results list, whose ids are those of `truth`, or class maps."""
     path = Path(path)
+    if truth is not None and path.is_dir() and not find_parts(path) and files_under(path, ".png"):
+        return maps.read_maps(path, truth)
     if truth is not None and coco.is_results_list(path):
         source = coco.open_results(path, truth)
         return assemble([(source, [with_size(entry()) for entry in source.entries])], path, "coco-results")

@@ -9,12 +9,13 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from wsis_jax.core.classmaps import VOID
 from wsis_jax.core.dataset import Segmentation
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.geometry import box_iou
 from wsis_jax.core.masks import Mask
 from wsis_jax.core.progress import log
-from wsis_jax.formats.labelmaps import VOID, mask_boxes, pair_boxes, read_label_map, split_masks
+from wsis_jax.formats.labelmaps import mask_boxes, pair_boxes, read_label_map, split_masks
 from wsis_jax.formats.locate import ImageFinder, folders_near, relative_name, stem
 from wsis_jax.formats.source import (
     Entry,

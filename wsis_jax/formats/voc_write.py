@@ -9,11 +9,12 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
+from wsis_jax.core.classmaps import VOID
 from wsis_jax.core.dataset import Dataset, Sample
 from wsis_jax.core.instances import Instances
 from wsis_jax.core.masks import IGNORE
 from wsis_jax.formats.export import copy_image, object_extras, unique_stems, with_masks
-from wsis_jax.formats.labelmaps import PALETTE, VOID, LabelMap, write_label_map
+from wsis_jax.formats.labelmaps import PALETTE, LabelMap, write_label_map
 from wsis_jax.formats.text import number_text, xml_text
 from wsis_jax.formats.voc import CORNERS, FLAGS
 

@@ -25,6 +25,7 @@ FORMATS = {
     "coco-polygons": Format("coco_write:write_polygons"),
     "coco-results": Format("coco_write:write_results"),
     "cvat": Format("cvat:write"),
+    "maps": Format("maps:write", is_folder=True),
     "voc": Format("voc_write:write", is_folder=True),
     "yolo": Format("yolo_write:write", is_folder=True),
 }

@@ -1,7 +1,6 @@
 """A trained model, from images to objects."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from itertools import chain
@@ -12,16 +11,16 @@ from typing import Any
 import jax
 import numpy as np
 
-from wsis_jax.core import rle
-from wsis_jax.core.dataset import Dataset, Sample, Segmentation
+from wsis_jax.core.dataset import Dataset, Sample
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.images import Rgb, as_rgb
 from wsis_jax.core.instances import Instances
+from wsis_jax.core.packed import with_objects
 from wsis_jax.core.progress import progress
 from wsis_jax.core.threads import thread_map
 from wsis_jax.models.compiled import Compiled
-from wsis_jax.models.detector import Detector
 from wsis_jax.models.task import Network
+from wsis_jax.models.whole import WholeImageTask
 from wsis_jax.runs.checkpoints import Checkpoints
 from wsis_jax.runs.folder import Run
 from wsis_jax.runs.rebuild import rebuild
@@ -34,12 +33,15 @@ class Predictor:
         self.run = run if isinstance(run, Run) else Run.open(run)
         self.step, self.class_names = Checkpoints(self.run.folder).choose(step), self.run.class_names
         task, network = rebuild(self.run, self.step)
-        if not isinstance(task, Detector):
+        if not isinstance(task, WholeImageTask):
             raise InputError(f"{self.run.folder}: this run is {task.use}")
-        self.task, self.compiled = task, Compiled(network, partial(_forward, task))
+        self.task, self.network, self.compiled = task, network, Compiled(network, partial(_forward, task))
 
     def __call__(self, image: Rgb, min_score: float = 0.5) -> Instances:
-        """The objects in an RGB array, best first. The default threshold suits looking; scoring wants 0."""
+        """The objects in an RGB array, best first. The default threshold suits looking; scoring wants 0.
+
+        A semantic model gives one object for each class that it sees, without a score.
+        """
         return self.predict_batch([image], min_score, 1)[0]
 
     def predict_batch(self, images: Sequence[Rgb], min_score: float = 0.5, batch: int | None = None) -> list[Instances]:
@@ -53,7 +55,9 @@ class Predictor:
                 sizes = np.resize(np.array([views[i].size for i in chosen], np.float32), (batch, 2))
                 predicted = jax.device_get(self.compiled(pixels, sizes))
                 for place, i in enumerate(chosen):
-                    found[i] = self.task.instances(jax.tree.map(itemgetter(place), predicted), views[i], min_score)
+                    found[i] = self.task.instances(
+                        jax.tree.map(itemgetter(place), predicted), views[i], images[i], min_score
+                    )
         return [found[index] for index in range(len(images))]
 
     def predict_dataset(self, dataset: Dataset, min_score: float = 0.0) -> Dataset:
@@ -63,20 +67,14 @@ class Predictor:
         groups = (order[start : start + size] for start in range(0, len(order), size))
         results = chain.from_iterable(thread_map(partial(self._predict_samples, min_score=min_score), groups))
         found = dict(zip(order, progress(results, "predicting", len(dataset)), strict=True))
-        made_by = {"score": "confidence", "step": self.step, "masks": self.run.masks, "version": version("wsis_jax")}
+        kind = {"semantic": True} if self.task.semantic else {"score": "confidence"}
+        made_by = {**kind, "step": self.step, "masks": self.run.masks, "version": version("wsis_jax")}
         return Dataset(
             tuple(map(found.__getitem__, dataset)), self.run.categories, info={"wsis": made_by}, extra=dataset.extra
         )
 
     def _predict_samples(self, samples: Sequence[Sample], min_score: float) -> list[Sample]:
-        return list(map(_with_objects, samples, self.predict_batch([s.read_image() for s in samples], min_score)))
-
-
-def _with_objects(sample: Sample, found: Instances) -> Sample:
-    # A hundred masks an image, over a whole dataset, fit in memory only as run lengths.
-    packed = [rle.encode(mask, sample.height, sample.width) for mask in found.masks or () if mask]
-    read = None if found.masks is None else lambda: Segmentation(tuple(map(rle.decode, packed)))
-    return replace(sample, instances=replace(found, masks=None), read_segmentation=read, object_extra=())
+        return list(map(with_objects, samples, self.predict_batch([s.read_image() for s in samples], min_score)))
 
 
 def _batch_size() -> int:
@@ -84,5 +82,5 @@ def _batch_size() -> int:
     return 1 if jax.default_backend() == "cpu" else 8
 
 
-def _forward(task: Detector, network: Network, images: jax.Array, sizes: jax.Array) -> Any:
+def _forward(task: WholeImageTask, network: Network, images: jax.Array, sizes: jax.Array) -> Any:
     return task.predict(network.head, network.features(images), sizes)

@@ -3,12 +3,11 @@
 from functools import cached_property
 from typing import NamedTuple
 
-import jax
 import numpy as np
 
 from wsis_jax.core.cache import content_key
 from wsis_jax.core.errors import InputError
-from wsis_jax.core.geometry import Window, pixel_window
+from wsis_jax.core.geometry import Window
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.resize import sample_grid
 from wsis_jax.labeling.cues import spanning
@@ -19,7 +18,6 @@ from wsis_jax.models.labeler.crops import boxes_in_view, crop_view
 from wsis_jax.models.shipped import DINO
 
 _SIZES = range(112, 673, 14)
-_ACCELERATOR_BATCH = 16
 _PRIOR = 80  # logits, for a box of one pixel
 _SURE = 6.0  # no logit says more than this, so a pixel that two masks are sure of goes to the smaller
 
@@ -51,18 +49,14 @@ class DinoLabeller:
 
     def prepare(self, image: Rgb, prompts: Prompts) -> list[Answer]:
         boxes, context = prompts.xyxy, prompts.xyxy * prompts.sure[:, None]
-        size, batch = (image.shape[1], image.shape[0]), 1 if jax.default_backend() == "cpu" else _ACCELERATOR_BATCH
+        size = image.shape[1], image.shape[0]
         views = [crop_view(box, size, self.size, self.config.test.margin) for box in boxes]
-        answers = []
-        for start in range(0, len(boxes), batch):
-            chosen = [index % len(boxes) for index in range(start, start + batch)]  # full, so one shape compiles
-            pixels = np.stack([views[index].pixels(image) for index in chosen])
-            nearby = np.stack(
-                [boxes_in_view(views[i], np.vstack([boxes[i], np.delete(context, i, 0)]), 0)[0] for i in chosen]
-            )
-            for index, logits, quality in zip(chosen, *jax.device_get(self.model(pixels, nearby)), strict=True):
-                answers.append(Answer(pixel_window(boxes[index], *size), views[index].window, logits, float(quality)))
-        return answers[: len(boxes)]
+        crops = (
+            (view.pixels(image), boxes_in_view(view, np.vstack([boxes[n], np.delete(context, n, 0)]), 0)[0])
+            for n, view in enumerate(views)
+        )
+        answers = zip(prompts.windows(image), views, self.model.each(crops), strict=True)
+        return [Answer(box, view.window, logits, float(quality)) for box, view, (logits, quality) in answers]
 
     def segment(self, prepared: list[Answer], index: int) -> SoftMask:
         box, crop, logits, quality = prepared[index]

@@ -6,17 +6,15 @@ import jax
 import numpy as np
 
 from wsis_jax.core.cache import content_key
-from wsis_jax.core.errors import InputError
 from wsis_jax.core.geometry import Box, Window, pixel_window
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.resize import sample_grid
 from wsis_jax.labeling.labeller import Prompts, SoftMask
+from wsis_jax.labeling.trained import open_run
 from wsis_jax.models.cascade.task import CascadeTask
 from wsis_jax.models.compiled import Compiled
-from wsis_jax.models.detector import whole_view
-from wsis_jax.models.table import task_class
+from wsis_jax.models.whole import whole_view
 from wsis_jax.runs.checkpoints import Checkpoints
-from wsis_jax.runs.folder import Run
 from wsis_jax.runs.rebuild import rebuild
 
 _BOXES = 16  # at once, so that one shape compiles
@@ -28,9 +26,8 @@ class SegmenterLabeller:
     name = "segmenter"
 
     def __init__(self, weights: str | None = None) -> None:
-        if weights is None or not issubclass(task_class((run := Run.open(weights)).config.task), CascadeTask):
-            raise InputError("the method segmenter needs the run of an instance segmenter as --weights")
-        self.run, self.pretrained_on_masks = run, not run.masks.get("box_only")
+        self.run = run = open_run(self.name, weights)
+        self.pretrained_on_masks = not run.masks.get("box_only")
         self.key = content_key(self.name, 1, Checkpoints(run.folder).key(), run.keys)
 
     @cached_property

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wsis_jax.core.errors import InputError
+from wsis_jax.runs.marker import is_run
 
 if TYPE_CHECKING:  # it loads OpenCV, and `wsis label --help` reads this table
     from wsis_jax.labeling.labeller import Labeller
@@ -62,6 +63,8 @@ LABELLERS = {
     ),
     **{name: Entry(_imported("classical:classical_labeller", name), summary) for name, summary in _CLASSICAL.items()},
     **{name: Entry(_imported(place), summary, ("weights",)) for name, (place, summary) in _WITH_WEIGHTS.items()},
+    "deeplab-box": Entry(_imported("boxwise:PatchLabeller", "deeplab-box"), "a trained DeepLab-BOX", ("weights",)),
+    "deepmask": Entry(_imported("boxwise:PatchLabeller", "deepmask"), "a trained DeepMask", ("weights",)),
     "vote": Entry(_imported("combined:VoteLabeller"), "an ensemble of other methods", ("weights", "voters", "agree")),
 }
 DEFAULT_LABELLER = "sam"
@@ -85,7 +88,7 @@ def make_labeller(
     crf: bool = False,
 ) -> "Labeller":
     """A labeller of the table, with the options of `wsis label`. A run folder as `weights` implies its method."""
-    name = name or (_method_of(weights) if weights and (Path(weights) / "run.json").exists() else DEFAULT_LABELLER)
+    name = name or (_method_of(weights) if weights and is_run(weights) else DEFAULT_LABELLER)
     options: dict[str, Any] = {"weights": weights and str(weights), "size": size, "voters": voters, "agree": agree}
     given = {option: value for option, value in options.items() if value}
     if unknown := sorted(given.keys() - entry_of(name).options):

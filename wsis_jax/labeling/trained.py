@@ -35,3 +35,10 @@ class Trained:
         start_jax()
         task = task_class(self.config.task)(self.config, ())
         return task, task.build()
+
+
+def open_run(method: str, weights: str | None) -> Run:
+    """The run of a method that has no shipped weights."""
+    if weights is None or task_class((run := Run.open(weights)).config.task).labeller != method:
+        raise InputError(f"the method {method} needs a run of wsis train that has its network, as --weights")
+    return run

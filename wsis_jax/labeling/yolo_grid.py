@@ -12,7 +12,7 @@ from wsis_jax.core.images import Rgb
 from wsis_jax.core.views import Size
 from wsis_jax.labeling.labeller import Prompts, SoftMask
 from wsis_jax.models.compiled import Compiled
-from wsis_jax.models.detector import whole_view
+from wsis_jax.models.whole import whole_view
 from wsis_jax.models.yolo.task import YoloTask
 from wsis_jax.runs.checkpoints import Checkpoints
 from wsis_jax.runs.folder import Run

@@ -9,9 +9,10 @@ import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 from jax.typing import DTypeLike
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Key
+from ml_collections import ConfigDict
 
-from wsis_jax.models.layers import Frozen, LayerNorm
+from wsis_jax.models.layers import Dense, Frozen, LayerNorm, dropout
 from wsis_jax.ops.matmul import matmul
 
 Maps = Float[Array, "b h w c"]
@@ -89,6 +90,27 @@ class Tower(nnx.Module):
         for norm, conv in zip(self.norms, self.convs, strict=False):
             x += conv(jax.nn.relu(norm(x)))
         return self.norms[-1](x)
+
+
+class Neck(nnx.Module):
+    """What a frozen backbone needs before a classifier: fewer channels, a summary of the whole view, and a Tower."""
+
+    def __init__(self, channels: int, config: ConfigDict, dtype: DTypeLike, rng: np.random.Generator) -> None:
+        self.embed, self.rate = Dense.new(channels, config.width, dtype, rng, std=0.5 * channels**-0.5), config.dropout
+        self.cue = nnx.Param(jnp.asarray(rng.standard_normal(config.width, np.float32)))
+        self.gate = Dense.new(config.width, 2 * config.width, dtype, rng, std=0.01)
+        self.tower = Tower(config.width, config.dilations, dtype, rng)
+
+    def __call__(self, x: Maps, keys: Key[Array, " b"] | None, region: Maps | None = None) -> Maps:
+        """`region` is one channel, which says what to look at. The summary is then of that part."""
+        x, region = self.embed(dropout(x, keys, self.rate)), jnp.ones_like(x[..., :1]) if region is None else region
+        summary = (x * region).sum(axis=(1, 2), keepdims=True) / (region.sum(axis=(1, 2), keepdims=True) + 1e-3)
+        scale, shift = jnp.split(self.gate(summary), 2, axis=-1)
+        return self.tower(x * (1 + scale) + shift + (region - 1) * self.cue[...])
+
+
+def upsample(x: Maps, factor: int) -> Maps:
+    return jax.image.resize(x, (len(x), x.shape[1] * factor, x.shape[2] * factor, x.shape[3]), "linear")
 
 
 def max_pool(x: Float[Array, "... h w c"], factor: int) -> Float[Array, "... rows columns c"]:

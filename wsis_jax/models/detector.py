@@ -1,21 +1,19 @@
-"""What the Tasks that find objects in a whole image share: their views, and the way from arrays to Instances."""
+"""What the Tasks that find objects in a whole image share: the way from arrays to Instances."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Array, Float, Int
-from ml_collections import ConfigDict
 
-from wsis_jax.core.dataset import Sample
-from wsis_jax.core.errors import InputError
 from wsis_jax.core.geometry import Box, box_area, pixel_window, widen
+from wsis_jax.core.images import Rgb
 from wsis_jax.core.instances import Instances
 from wsis_jax.core.masks import Mask
 from wsis_jax.core.resize import sample_grid
-from wsis_jax.core.views import Size, View
-from wsis_jax.models.task import Features, Task
+from wsis_jax.core.views import View
+from wsis_jax.models.task import Features
+from wsis_jax.models.whole import WholeImageTask
 
 
 class Detections(NamedTuple):
@@ -28,30 +26,11 @@ class Detections(NamedTuple):
     frames: Float[Array, "d 4"] | None = None
 
 
-class Detector(Task):
-    """Its config has the `view` of `configs.base.whole_image_view`."""
-
-    def test_view(self, size: Size) -> View:
-        return whole_view(self.config.view, size)
-
-    def views(self, sample: Sample) -> Sequence[View]:
-        view = self.test_view((sample.width, sample.height))
-        return (view, view.mirrored()) if self.config.view.flip else (view,)
-
-    def jitter(self, view: View, rng: np.random.Generator) -> View:
-        least, most = self.config.view.zoom
-        return view if least == most == 1 else view.zoomed(np.exp(rng.uniform(*np.log([least, most]))), rng.random(2))
-
-    def check_canvases(self, stride: int) -> None:
-        if np.any(np.array(self.config.view.canvases) % stride):
-            raise InputError(f"the sides of view.canvases must be multiples of the network's stride, {stride}")
-
+class Detector(WholeImageTask):
     @abstractmethod
-    def predict(self, head: Any, features: Features, sizes: Float[Array, "b 2"]) -> Detections:
-        """With a leading batch axis. Pure. `sizes` are the views' widths and heights."""
+    def predict(self, head: Any, features: Features, sizes: Float[Array, "b 2"]) -> Detections: ...
 
-    def instances(self, predicted: Any, view: View, min_score: float) -> Instances:
-        """One image's share of `predict`, in NumPy, as objects of the original image."""
+    def instances(self, predicted: Any, view: View, image: Rgb, min_score: float) -> Instances:
         width, height = view.window.width, view.window.height
         boxes = view.to_image(predicted.boxes.astype(float)).clip(0, (width, height) * 2).round(2)
         scores = predicted.scores.astype(float).round(6)
@@ -63,12 +42,6 @@ class Detector(Task):
         threshold, frames = self.config.test.mask_threshold, view.to_image(predicted.frames.astype(float))
         masks = tuple(_paste(predicted.masks[i], frames[i], width, height, threshold) for i in kept)
         return Instances(*fields, masks=masks)[np.array([mask.pixels.size > 0 for mask in masks], bool)]
-
-
-def whole_view(config: ConfigDict, size: Size) -> View:
-    if config.stretch:
-        return View.stretched(size, config.canvases)
-    return View.whole(size, config.canvases, config.short_side, config.long_side)
 
 
 def _paste(probability: Float[np.ndarray, "s s"], frame: Box, width: int, height: int, threshold: float) -> Mask:

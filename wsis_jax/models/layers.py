@@ -110,6 +110,11 @@ def dropout(x: Float[Array, "b ... c"], keys: Array | None, rate: float) -> Floa
     return x * jnp.expand_dims(kept / (1 - rate), range(1, x.ndim - 1))
 
 
+def fold_in(keys: Array | None, number: int) -> Array | None:
+    """Other keys for the same examples, for a second use of randomness."""
+    return None if keys is None else jax.vmap(jax.random.fold_in, (0, None))(keys, number)
+
+
 def imagenet_normalise(images: UInt8[Array, "... 3"]) -> Float[Array, "... 3"]:
     return (images / 255 - np.array(IMAGENET_MEAN, np.float32)) / np.array(IMAGENET_STD, np.float32)
 

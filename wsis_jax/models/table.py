@@ -10,6 +10,9 @@ from wsis_jax.models.task import Task
 TASKS: dict[str, Any] = {
     "cascade": "wsis_jax.models.cascade.task:CascadeTask",
     "yolo": "wsis_jax.models.yolo.task:YoloTask",
+    "semantic": "wsis_jax.models.deeplab.semantic:SemanticTask",
+    "deeplab-box": "wsis_jax.models.deeplab.box:DeepLabBoxTask",
+    "deepmask": "wsis_jax.models.deepmask.task:DeepMaskTask",
     "boundaries": "wsis_jax.models.boundaries.task:BoundaryTask",
     "labeler": "wsis_jax.models.labeler.task:LabelerTask",
 }

@@ -45,10 +45,10 @@ def truth_in_view(sample: Sample, view: View, count: int, side: int, rng: np.ran
     boxes[: len(chosen)], labels[: len(chosen)] = shown[chosen], np.where(unsure, -1, instances.class_id + 1)[chosen]
     for place, mask in enumerate(instances[chosen].masks or ()):
         if mask and mask.pixels.size:
-            mask_boxes[place], masks[place] = view.to_canvas(np.array(mask.window)), _shares(mask, side, view.flip)
+            mask_boxes[place], masks[place] = view.to_canvas(np.array(mask.window)), mask_shares(mask, side, view.flip)
     return dict(zip(Truth._fields, (boxes, labels, mask_boxes, masks), strict=True))
 
 
-def _shares(mask: Mask, side: int, flip: bool) -> UInt8[np.ndarray, "2 side side"]:
+def mask_shares(mask: Mask, side: int, flip: bool) -> UInt8[np.ndarray, "2 side side"]:
     planes = np.stack([resize((mask.pixels == value) * np.uint8(255), side, side) for value in (1, IGNORE)])
     return planes[..., ::-1] if flip else planes

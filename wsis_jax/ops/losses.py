@@ -1,7 +1,8 @@
 """The losses that optax lacks."""
 
+import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, UInt8
 
 
 def smooth_l1(errors: Float[Array, "... 4"], sigma: float = 1.0) -> Float[Array, "..."]:
@@ -14,6 +15,14 @@ def weighted_mean(values: Float[Array, "b ..."], weights: Array) -> Float[Array,
     """Each example's mean over the other axes, or 0 if nothing in it counts."""
     weights, axes = jnp.broadcast_to(weights, values.shape), tuple(range(1, values.ndim))
     return (values * weights).sum(axes) / jnp.maximum(weights.sum(axes), 1)
+
+
+def mask_loss(logits: Float[Array, "b m m"], target: UInt8[Array, "b 2 m m"]) -> Float[Array, " b"]:
+    """The mean cross-entropy. `target` is the share of each cell that is the object, and that is ignored, of 255."""
+    counted = 1 - target[:, 1] / 255
+    return (counted * jax.nn.softplus(logits) - target[:, 0] / 255 * logits).sum(axis=(1, 2)) / (
+        counted.sum(axis=(1, 2)) + 1
+    )
 
 
 def dice(predicted: Float[Array, "b ..."], target: Float[Array, "b ..."]) -> Float[Array, " b"]:

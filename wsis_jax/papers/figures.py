@@ -6,14 +6,15 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.figure import Figure
 
+from wsis_jax.core.classmaps import ClassMap, labelled_map, predicted_map
 from wsis_jax.core.dataset import Sample
 from wsis_jax.core.images import Rgb
-from wsis_jax.evaluation.semantic import ClassMap, predicted_map, true_map
+from wsis_jax.evaluation.semantic import true_map
 from wsis_jax.evaluation.tables import printable, row_shares
 from wsis_jax.formats.labelmaps import PALETTE
 from wsis_jax.papers import published
 from wsis_jax.papers.experiments import CURVE, Experiments
-from wsis_jax.papers.tables import mnc_name
+from wsis_jax.papers.tables import mnc_name, table_recursion
 
 _INPUTS = ("box", "box-inner", "grabcut", "grabcut-plus", "grabcut-plus-votes", "mcg-best", "mcg-grabcut-plus")
 _BEIGE = (224, 224, 192)
@@ -75,12 +76,23 @@ def figure_5_8(lab: Experiments) -> Figure:
     return figure
 
 
+def figure_s1(lab: Experiments) -> Figure:
+    figure, rounds = Figure((7, 4.5), layout="constrained"), range(1, lab.rounds + 1)
+    axes = figure.subplots()
+    for (name, scores), marker in zip(table_recursion(lab).measured.items(), "os^D", strict=True):
+        axes.plot(rounds, np.array(scores, float), marker=marker, label=name)
+    axes.set(xlabel="Round", ylabel="mIoU, %", xticks=rounds, title="Recursive training from rectangles")
+    axes.legend()
+    return figure
+
+
 def figure_s2(lab: Experiments) -> Figure:
     shown = _spaced(lab, 5)
     samples = lab.val.samples[shown]
     columns = {"Image": [s.read_image() for s in samples], "Truth": [_coloured(_true(s)) for s in samples]}
     for method in _INPUTS:
-        columns[method] = [_coloured(_with_ignored(sample)) for sample in lab.labelled(method, False, shown)]
+        labelled = lab.labelled(method, False, shown)
+        columns[method] = [_coloured(labelled_map(s, s.read_instances().masks or ())) for s in labelled]
     return _sheet(columns, "White is background, and beige is ignored")
 
 
@@ -96,13 +108,6 @@ def _true(sample: Sample) -> ClassMap:
 
 def _predicted(sample: Sample, least: float = 0) -> ClassMap:
     return predicted_map(sample, sample.read_instances().masks or (), least)
-
-
-def _with_ignored(sample: Sample) -> ClassMap:
-    classes = _predicted(sample)
-    for mask in filter(None, sample.read_instances().masks or ()):
-        classes[mask.ignored().dense(*classes.shape) & (classes == 0)] = -1
-    return classes
 
 
 def _coloured(classes: ClassMap) -> Rgb:
@@ -134,4 +139,5 @@ FIGURES: dict[str, dict[str, Callable[[Experiments], Figure]]] = {
     "5.4": {"5.4": figure_5_4, "5.5": figure_5_5, "5.8": figure_5_8},
     "5.5": {"5.7": figure_5_7},
     "S1": {"S2": figure_s2},
+    "recursion": {"S1": figure_s1},
 }

@@ -77,6 +77,25 @@ TABLE_5_5: dict[str, Row] = {
     "car": (29.9, 58.6, 28.7),
     "mean": (45.3, 58.3, 13.0),
 }
+# Semantic mIoU. The thesis quotes DeepLab's from Khoreva et al. 2017.
+TABLE_5_6: dict[str, Row] = {
+    "DeepLab on M∩G+": (65.7,),
+    "YOLO and grabcut": (62.0,),
+    "YOLO and mcg": (58.4,),
+    "Full-MNC": (60.7,),
+    "Weak-MNC on grabcut": (52.7,),
+    "Weak-MNC on mcg": (53.9,),
+    "Weak-MNC on grabcut-mcg": (50.8,),
+}
+# AP50, AP75 and ABO. DeepLab-BOX's are quoted too, and are on Fast R-CNN's boxes.
+TABLE_5_8: dict[str, Row] = {
+    "DeepLab-BOX, full": (47.5, 20.2, 51.1),
+    "Full-MNC": (58.3, 24.4, 60.2),
+    "DeepLab-BOX, weak": (44.8, 16.3, 49.1),
+    "Weak-MNC on grabcut": (45.3, 14.1, 49.5),
+    "Weak-MNC on mcg": (43.8, 11.6, 48.2),
+    "Weak-MNC on grabcut-mcg": (41.2, 12.4, 44.6),
+}
 # AP50 and AP70 on SBD's validation images.
 TABLE_5_7: dict[str, Row] = {
     "given": (65.1, 45.4),
@@ -92,3 +111,34 @@ TABLE_S1: dict[str, Row] = {
     "kgrabcut": (73.5,),
     "grabcut-plus": (75.2,),
 }
+# The mean IoU on VOC 2012 test, and that of each class in the order of their names.
+_S2 = {
+    "Box": ("62.2 62.6 24.5 63.7 56.7 68.1 84.3 75.0 72.3 27.2 63.5 61.7 68.2 56.0 70.9 72.8 49.0 66.7 45.2 71.8 58.3"),
+    "Box^i": (
+        "63.5 67.7 25.5 67.3 58.0 62.8 83.1 75.1 78.0 25.5 64.7 60.8 74.0 62.9 74.6 73.3 50.0 68.5 43.5 71.6 56.7"
+    ),
+    "M∩G+": (
+        "67.5 78.1 31.1 72.4 61.0 67.2 84.2 78.2 81.7 27.6 68.5 62.1 76.9 70.8 78.0 76.3 51.7 78.3 48.3 74.2 58.6"
+    ),
+    "M∩G+, semi": (
+        "66.9 75.8 32.3 75.9 60.1 65.7 82.9 75.0 79.5 29.5 68.5 60.6 76.2 68.6 76.9 75.2 53.2 76.6 49.5 73.8 58.6"
+    ),
+    "Full": (
+        "70.5 85.3 38.3 79.4 61.4 68.9 86.4 82.1 83.6 30.3 74.5 53.8 78.0 77.0 83.7 81.8 55.6 79.8 45.9 79.3 63.4"
+    ),
+    "Box^i, with COCO": (
+        "66.7 69.0 27.5 77.1 61.9 65.3 84.2 75.5 83.2 25.7 73.6 63.6 78.2 69.3 75.3 75.2 51.0 73.5 46.2 74.4 60.4"
+    ),
+    "M∩G+, with COCO": (
+        "69.9 82.5 33.4 82.5 59.5 65.8 85.3 75.6 86.4 29.3 77.1 60.8 80.7 79.0 80.5 77.6 55.9 78.4 48.6 75.2 61.5"
+    ),
+    "M∩G+, semi, with COCO": (
+        "72.8 87.6 37.7 86.7 65.5 67.3 86.8 81.1 88.3 30.7 77.3 61.6 82.7 79.4 84.1 82.0 60.3 84.0 49.4 77.8 64.7"
+    ),
+    "Full, with COCO": (
+        "73.2 88.8 37.3 83.8 66.5 70.1 89.0 81.4 87.3 30.2 78.8 61.6 82.4 82.3 84.4 82.2 59.1 85.0 50.8 79.7 63.8"
+    ),
+}
+TABLE_S2: dict[str, Row] = {name: tuple(map(float, row.split())) for name, row in _S2.items()}
+# The mIoU after the last round of figure S1, where the text gives it.
+RECURSION = {"Box enforcing and outlier reset": 55.6, "Both, and the CRF": 61.0}

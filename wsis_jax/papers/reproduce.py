@@ -6,7 +6,8 @@ from wsis_jax.core.files import atomic_path, write_atomically
 from wsis_jax.core.progress import log
 from wsis_jax.papers.experiments import Experiments
 from wsis_jax.papers.figures import FIGURES
-from wsis_jax.papers.tables import TABLES, Table
+from wsis_jax.papers.layout import Table
+from wsis_jax.papers.tables import TABLES
 
 
 def reproduce(name: str, lab: Experiments, out: Path) -> Table:

@@ -1,51 +1,22 @@
 """Each table's rows, measured, beside the paper's."""
 
-import csv
-import io
 import itertools
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable
 
-from wsis_jax.evaluation.tables import printable
+from wsis_jax.formats.voc import PASCAL_CLASSES
 from wsis_jax.papers import published
 from wsis_jax.papers.experiments import Experiments, Scores
+from wsis_jax.papers.layout import Table
 from wsis_jax.papers.published import Row
 
 _INSTANCE = {"ap30": "AP30", "ap50": "AP50", "ap75": "AP75", "abo": "ABO"}
-
-
-class Table(NamedTuple):
-    title: str
-    columns: tuple[str, ...]
-    measured: Mapping[str, Row]
-    paper: Mapping[str, Row]
-
-    def markdown(self) -> str:
-        """The paper's figure follows each of ours, in brackets."""
-        rows = [["", *self.columns], ["---"] * (len(self.columns) + 1)]
-        for name, pairs in self._pairs().items():
-            cells = (
-                self._text(column, ours) + ("" if theirs is None else f" ({self._text(column, theirs)})")
-                for column, (ours, theirs) in enumerate(pairs)
-            )
-            rows.append(["".join(f"\\{c}" if c in "\\|<>[]`*&" else c for c in printable(name)), *cells])
-        return f"{self.title}\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in rows)
-
-    def csv(self) -> str:
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(["row", *(title for column in self.columns for title in (column, f"{column}, paper"))])
-        for name, pairs in self._pairs().items():
-            # A spreadsheet would run a class name that starts like a formula.
-            label = "'" * printable(name).lstrip().startswith(tuple("=+-@")) + printable(name)
-            writer.writerow([label, *(value and round(value, 2) for pair in pairs for value in pair)])
-        return text.getvalue()
-
-    def _pairs(self) -> dict[str, list[tuple[float | None, float | None]]]:
-        return {name: [*itertools.zip_longest(row, self.paper.get(name, ()))] for name, row in self.measured.items()}
-
-    def _text(self, column: int, value: float | None) -> str:
-        return "-" if value is None else f"{value:,.0f}" if "ms" in self.columns[column] else f"{value:.1f}"
+_WITH_COCO = ", with COCO"
+_STAGES = {
+    "Naive": (False, False, False),
+    "Box enforcing": (True, False, False),
+    "Box enforcing and outlier reset": (True, True, False),
+    "Both, and the CRF": (True, True, True),
+}
 
 
 def table_5_1(lab: Experiments) -> Table:
@@ -102,10 +73,49 @@ def table_5_5(lab: Experiments) -> Table:
     return Table("Table 5.5: AP50 by class", (mnc_name("grabcut"), "Full-MNC", "Difference"), rows, published.TABLE_5_5)
 
 
+def table_5_6(lab: Experiments) -> Table:
+    scores = {"DeepLab on M∩G+": lab.semantic("M∩G+")}
+    scores |= {f"YOLO and {method}": lab.baseline(method, True) for method in ("grabcut", "mcg")}
+    scores |= {mnc_name(method): lab.mnc(method) for method in published.TABLE_5_7}
+    rows = {name: _pick(each, "miou") for name, each in scores.items()}
+    return Table("Table 5.6: semantic segmentation", ("mIoU",), rows, published.TABLE_5_6)
+
+
 def table_5_7(lab: Experiments) -> Table:
     rows = {mnc_name(method): _pick(lab.mnc(method, scored_on="SBD"), "ap50", "ap70") for method in published.TABLE_5_7}
     paper = {mnc_name(method): row for method, row in published.TABLE_5_7.items()}
     return Table(f"Table 5.7: on {'SBD val' if lab.data is None else 'val'}", ("AP50", "AP70"), rows, paper)
+
+
+def table_5_8(lab: Experiments) -> Table:
+    scores = {}
+    for supervision, (method, *others) in {"full": ["given"], "weak": ["grabcut", "mcg", "grabcut-mcg"]}.items():
+        scores[f"DeepLab-BOX, {supervision}"] = lab.boxwise("deeplab_box", method)
+        scores[f"DeepMask, {supervision}"] = lab.boxwise("deepmask", method)
+        scores |= {mnc_name(each): lab.mnc(each) for each in (method, *others)}
+    rows = {name: _pick(each, "ap50", "ap75", "abo") for name, each in scores.items()}
+    title = "Table 5.8: the cascade, and the networks that segment YOLO's boxes"
+    return Table(title, ("AP50", "AP75", "ABO"), rows, published.TABLE_5_8)
+
+
+def table_s2(lab: Experiments) -> Table:
+    """The paper's figures are for VOC's classes, so with others only its means are shown."""
+    names, rows = sorted(set(lab.val.class_names)), {}
+    for row in published.TABLE_S2:
+        if lab.coco or not row.endswith(_WITH_COCO):
+            scores = lab.semantic(row.removesuffix(_WITH_COCO), row.endswith(_WITH_COCO))
+            ious = {each["name"]: each["miou"] for each in scores["classes"]}
+            rows[row] = (scores["miou"], *map(ious.get, names))
+    shown = None if names == list(PASCAL_CLASSES) else 1
+    paper = {name: row[:shown] for name, row in published.TABLE_S2.items()}
+    return Table("Table S2: semantic IoU by class", ("mean", *names), rows, paper)
+
+
+def table_recursion(lab: Experiments) -> Table:
+    rows = {name: tuple(each["miou"] for each in lab.recursion(*stages)) for name, stages in _STAGES.items()}
+    paper = {name: (*[None] * (lab.rounds - 1), last) for name, last in published.RECURSION.items()}
+    columns = tuple(f"Round {number}" for number in range(1, lab.rounds + 1))
+    return Table("Recursive training from rectangles: mIoU", columns, rows, paper)
 
 
 def table_s1(lab: Experiments) -> Table:
@@ -127,6 +137,10 @@ TABLES: dict[str, Callable[[Experiments], Table]] = {
     "5.3": table_5_3,
     "5.4": table_5_4,
     "5.5": table_5_5,
+    "5.6": table_5_6,
     "5.7": table_5_7,
+    "5.8": table_5_8,
     "S1": table_s1,
+    "S2": table_s2,
+    "recursion": table_recursion,
 }

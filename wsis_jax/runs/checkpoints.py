@@ -84,7 +84,8 @@ def _alone() -> Any:
 
 def by_path(tree: Any) -> dict[str, Any]:
     """A tree's leaves by names such as "head.rpn.conv.kernel"."""
-    leaves = jax.tree.leaves_with_path(tree)
-    return {
-        jax.tree_util.keystr(path, simple=True, separator=".").removesuffix(".value"): leaf for path, leaf in leaves
-    }
+    return {weight_name(path): leaf for path, leaf in jax.tree.leaves_with_path(tree)}
+
+
+def weight_name(path: Any) -> str:
+    return jax.tree_util.keystr(path, simple=True, separator=".").removesuffix(".value")

@@ -19,6 +19,7 @@ from wsis_jax.core.progress import progress
 from wsis_jax.core.threads import thread_map
 from wsis_jax.core.views import View
 from wsis_jax.models.backbones.table import Backbone
+from wsis_jax.models.task import Network
 from wsis_jax.runs.checkpoints import by_path
 
 _Pending = tuple[Path, Rgb]
@@ -33,6 +34,10 @@ class FeatureStore:
         self._run = jax.jit(lambda weights, images: nnx.merge(graph, weights)(images).astype(np.float16))
         weights = {name: np.asarray(value) for name, value in by_path(self._weights).items()}
         self._folder = cache_dir("features") / content_key(config.name, config.layers, weights)
+
+    @classmethod
+    def of(cls, network: Network, config: ConfigDict) -> "FeatureStore | None":
+        return cls(network.backbone, config.backbone) if config.backbone.frozen else None
 
     def read(self, image_key: str, view: View) -> Float16[np.ndarray, "h w c"]:
         features = np.load(self._path(image_key, self._stored(view)), mmap_mode="r")

@@ -1,5 +1,6 @@
 """`config.optimizer` as an optax transformation."""
 
+from functools import partial
 from typing import Any
 
 import jax
@@ -7,6 +8,7 @@ import optax
 from ml_collections import ConfigDict
 
 from wsis_jax.core.errors import InputError
+from wsis_jax.runs.checkpoints import weight_name
 
 
 def learning_rate(config: ConfigDict, steps: int) -> optax.Schedule:
@@ -30,13 +32,13 @@ def make_optimizer(config: ConfigDict, steps: int) -> optax.GradientTransformati
         rule = optax.adamw(rate, config.momentum, weight_decay=config.weight_decay, mask=_kernels)
     else:
         raise InputError(f"optimizer.name is {config.name!r}, which is neither sgd nor adamw")
-    if config.backbone_factor != 1:
-        rule = optax.chain(rule, optax.masked(optax.scale(config.backbone_factor), _in_backbone))
+    for start, factor in config.rate_factors:
+        rule = optax.chain(rule, optax.masked(optax.scale(factor), partial(_named, start)))
     return optax.chain(optax.clip_by_global_norm(config.clip_norm), rule) if config.clip_norm else rule
 
 
-def _in_backbone(weights: Any) -> Any:
-    return jax.tree.map_with_path(lambda path, _: path[0].key == "backbone", weights)
+def _named(start: str, weights: Any) -> Any:
+    return jax.tree.map_with_path(lambda path, _: weight_name(path).startswith(start), weights)
 
 
 def _kernels(weights: Any) -> Any:

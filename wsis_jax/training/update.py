@@ -39,7 +39,9 @@ class Updater:
         if jax.process_count() > 1 and len(devices) < jax.device_count():
             raise InputError(f"train.batch_size must be a multiple of the hosts' {jax.device_count()} devices")
         each = settings.batch_size // len(devices)
-        self.passes = each // _largest_divisor(each, settings.pass_size or each)
+        # A network that needs passes at all fills a CPU's cores with one example, and its memory with a few.
+        most = min(settings.pass_size, 1) if jax.default_backend() == "cpu" else settings.pass_size
+        self.passes = each // _largest_divisor(each, most or each)
         self.mesh = Mesh(np.array(devices), ("data",), axis_types=(AxisType.Auto,))
         self._fixed = self.replicate(fixed)
         self.jitted = jax.jit(self._update, donate_argnums=0, out_shardings=NamedSharding(self.mesh, P()))

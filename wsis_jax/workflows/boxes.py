@@ -8,10 +8,7 @@ from wsis_jax.core.errors import InputError
 from wsis_jax.core.instances import Instances
 from wsis_jax.evaluation.alignment import align
 from wsis_jax.formats.read import read_predictions, summarise_problems
-
-
-def is_run(source: Path | str | None) -> bool:
-    return source is not None and (Path(source) / "run.json").exists()
+from wsis_jax.runs.marker import is_run
 
 
 def with_boxes(dataset: Dataset, source: Path | str, min_score: float = 0.0) -> Dataset:

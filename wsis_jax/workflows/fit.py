@@ -32,7 +32,7 @@ def fit_weights(run: Run, supervision: Supervision, init: Run | None) -> Run:
     earlier = Run.open(run.folder) if start else None
     task = _task(run, earlier)
     network = task.build()
-    features = FeatureStore(network.backbone, task.config.backbone) if task.config.backbone.frozen else None
+    features = FeatureStore.of(network, task.config)
     examples = Examples(task, supervision.dataset, features)
     run = dataclasses.replace(run, keys=_keys(task, supervision, examples, init))
     if earlier:

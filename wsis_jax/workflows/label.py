@@ -15,7 +15,8 @@ from wsis_jax.formats.write import check_output, write_dataset
 from wsis_jax.labeling.merge import corrected, join_shards, take_shard
 from wsis_jax.labeling.run import label_dataset
 from wsis_jax.labeling.table import make_labeller
-from wsis_jax.workflows.boxes import is_run, with_boxes
+from wsis_jax.runs.marker import is_run
+from wsis_jax.workflows.boxes import with_boxes
 
 
 def label(

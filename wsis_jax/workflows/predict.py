@@ -15,6 +15,7 @@ from wsis_jax.formats.read import read_images
 from wsis_jax.formats.write import check_folder, check_not_input, check_output, write_dataset, write_folder
 from wsis_jax.inference.export import write_export
 from wsis_jax.inference.predictor import Predictor
+from wsis_jax.models.table import task_class
 from wsis_jax.runs.folder import Run
 
 
@@ -25,7 +26,7 @@ def predict(
     *,
     min_score: float = 0.0,
     step: int | None = None,
-    format: str = "coco",
+    format: str | None = None,
     overlays: Path | str | None = None,
     images: Path | str | None = None,
     split: str | None = None,
@@ -33,6 +34,10 @@ def predict(
 ) -> Dataset:
     """`wsis predict`: write what a run finds in a dataset, a folder of images or one image, and return it."""
     opened = Run.open(run)
+    semantic = getattr(task_class(opened.config.task), "semantic", False)
+    if semantic and min_score:
+        raise InputError(f"{run}: a semantic model gives every pixel a class, so it takes no --min-score")
+    format = format or ("maps" if semantic else "coco")
     dataset = read_images(data, images=images, split=split, limit=limit)
     check_output(out, format, dataset, *opened.files())
     if overlays is not None:

@@ -1,4 +1,4 @@
-"""Where a run's training masks come from: a labeller, the dataset itself, a file, or the round before."""
+"""Where a run's training masks come from: a labeller, the dataset itself, or a file."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,15 +11,18 @@ from ml_collections import ConfigDict
 from wsis_jax.core.cache import content_key
 from wsis_jax.core.dataset import Dataset, Sample, Segmentation
 from wsis_jax.core.errors import InputError
+from wsis_jax.core.geometry import pixel_window, widen
+from wsis_jax.core.masks import Mask
 from wsis_jax.core.progress import log
 from wsis_jax.core.threads import thread_map
 from wsis_jax.formats.read import read_predictions
-from wsis_jax.labeling.cues import WithBoxCues, reset_undersized
 from wsis_jax.labeling.labeller import Labeller
 from wsis_jax.labeling.merge import corrected
 from wsis_jax.labeling.run import label_dataset, provenance
 from wsis_jax.labeling.table import make_labeller
 from wsis_jax.runs.folder import Run
+
+_VOID_REACH = 6  # pixels past a box
 
 
 @dataclass(frozen=True)
@@ -27,14 +30,13 @@ class Supervision:
     dataset: Dataset  # it has no mask that training may not see
     labeller: Labeller | None  # for the boxes that have none
     origin: dict[str, Any]  # for the run's records
-    first: "Supervision | None" = None  # in a later round, where undersized masks are taken from
-    least_fill: float = 0.0
 
     @classmethod
     def choose(
         cls, dataset: Dataset, config: ConfigDict, masks: Path | str | None, method_given: bool
     ) -> "Supervision":
         """A `wsis label` output brings its own masks, unless a method was asked for by name."""
+        dataset = _with_void_ignored(dataset)
         if masks is not None:
             return cls._from_file(dataset, Path(masks), config)
         if config.method == "given" or (dataset.made_by and not method_given):
@@ -74,24 +76,28 @@ class Supervision:
         box_only = bool(self.origin["box_only"] and init.masks.get("box_only"))
         return replace(self, origin={**self.origin, "init": init.masks, "box_only": box_only})
 
-    def relabelled_by(self, run: Run, number: int) -> "Supervision":
-        """A later round's masks. Those that people drew or corrected stay."""
-        rules, origin = run.config.rounds, {**self.origin, "round": number}
-        drawn = self.origin.get("kept_masks") or self.origin.get("corrected") or self.origin.get("method") == "given"
-        labeller = WithBoxCues(make_labeller(weights=run.folder, crf=rules.crf), rules.enforce_boxes, rules.touch_sides)
-        return Supervision(
-            self.dataset if drawn else self.dataset.without_masks(), labeller, origin, self, rules.least_fill
-        )
-
     def key(self) -> str:
-        labeller, first = self.labeller and self.labeller.key, self.first and self.first.key()
-        return content_key(list(thread_map(_mask_key, self.dataset)), labeller, first)
+        return content_key(list(thread_map(_mask_key, self.dataset)), self.labeller and self.labeller.key)
 
     def labelled(self, images: slice = slice(None)) -> Dataset:
         part = replace(self.dataset, samples=self.dataset.samples[images])
-        if self.labeller:
-            part = label_dataset(part.without_confidence(), self.labeller, keep_masks=True)
-        return reset_undersized(part, self.first.labelled(images), self.least_fill) if self.first else part
+        return label_dataset(part.without_confidence(), self.labeller, keep_masks=True) if self.labeller else part
+
+
+def _with_void_ignored(dataset: Dataset) -> Dataset:
+    """VOC leaves a band along each outline void. As an ignore region of the masks, it is not taught as background."""
+
+    def read(sample: Sample) -> Segmentation:
+        assert sample.read_segmentation
+        whole = sample.read_segmentation()
+        if (void := whole.void) is None:
+            return whole
+        near = (pixel_window(box, sample.width, sample.height) for box in widen(sample.instances.xyxy, 0, _VOID_REACH))
+        bands = (Mask.tight(void[window.slices], window.x0, window.y0) for window in near)
+        return Segmentation(tuple(m and m.with_ignored(band) for m, band in zip(whole.masks, bands, strict=True)))
+
+    samples = (replace(s, read_segmentation=s.read_segmentation and partial(read, s)) for s in dataset)
+    return replace(dataset, samples=tuple(samples))
 
 
 def _with_chosen_masks(dataset: Dataset, config: ConfigDict) -> Dataset:

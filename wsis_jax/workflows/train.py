@@ -9,6 +9,7 @@ from typing import Any
 import jax
 from ml_collections import ConfigDict
 
+from wsis_jax.configs.base import base_config
 from wsis_jax.configs.load import check_config, load_config
 from wsis_jax.core.dataset import Dataset
 from wsis_jax.core.errors import InputError
@@ -20,9 +21,10 @@ from wsis_jax.runs.checkpoints import Checkpoints
 from wsis_jax.runs.folder import Run, claim_folder
 from wsis_jax.training import hosts
 from wsis_jax.workflows.fit import fit_weights
-from wsis_jax.workflows.selection import Selection
+from wsis_jax.workflows.rounds import can_relabel, later_round
+from wsis_jax.workflows.selection import Data, Selection
 from wsis_jax.workflows.supervision import Supervision
-from wsis_jax.workflows.validate import validate
+from wsis_jax.workflows.validate import is_scored, validate
 
 
 def default_preset() -> str:
@@ -40,8 +42,9 @@ def default_config() -> ConfigDict:
 def train(
     config: ConfigDict | Path | str | None,
     workdir: Path | str,
-    data: Path | str | None = None,
+    data: Data = None,
     *,
+    class_map: Path | str | None = None,
     images: Path | str | None = None,
     train_split: str | None = None,
     val_data: Path | str | None = None,
@@ -53,7 +56,8 @@ def train(
 ) -> dict[str, Any]:
     """`wsis train`: train a preset, a config file, a config or the default in `workdir`, or resume there.
 
-    It gives metrics.json; of several processes, only the first does.
+    Of several datasets, the first decides the classes and is scored on. It gives metrics.json;
+    of several processes, only the first does.
     """
     settings = default_config() if config is None else _own_copy(config)
     settings.data.method = method or settings.data.method
@@ -61,7 +65,7 @@ def train(
     source = None if init is None else Run.open(init)
     if source and Path(workdir).resolve() == source.folder.resolve():
         raise InputError(f"{workdir}: --init must be another run than the one that trains; give a new --workdir")
-    selection = Selection(data, images, train_split, val_data, val_split, limit)
+    selection = Selection.of(data, images, train_split, val_data, val_split, limit, class_map)
     dataset, val = selection.read(settings)
     if not any(sample.instances.usable.any() for sample in dataset):
         raise InputError(f"{dataset.source}: the training images have no usable boxes")
@@ -82,8 +86,8 @@ def _own_copy(config: ConfigDict | Path | str) -> ConfigDict:
 
 def _train_rounds(run: Run, first: Supervision, source: Run | None, val: Dataset) -> dict[str, Any]:
     """Each round goes on from the weights of the one before it, on that one's masks. The last is the run itself."""
-    count, supervision = run.config.rounds.count, first
-    if count > 1 and not task_class(run.config.task).labeller:
+    count, supervision, metrics = run.config.rounds.count, first, {}
+    if count > 1 and not can_relabel(run.config.task):
         raise InputError(f"rounds.count is {count}, but the task {run.config.task} cannot relabel")
     if count > 1 and Checkpoints(run.folder).steps():  # refuse another training before any round is spent on it
         earlier = Run.open(run.folder)
@@ -91,10 +95,24 @@ def _train_rounds(run: Run, first: Supervision, source: Run | None, val: Dataset
     for number in range(1, count + 1):
         if count > 1:
             log.info("round %d of %d", number, count)
-        folder = run.folder if number == count else run.folder / "rounds" / str(number)
-        source = fit_weights(replace(run, folder=folder, masks=supervision.origin), supervision, source)
-        metrics = validate(source, val) if hosts.is_first() else {}
+        source = fit_weights(replace(_round(run, number), masks=supervision.origin), supervision, source)
+        if hosts.is_first() and (number == count or not is_scored(source)):
+            metrics = validate(source, val)
         hosts.meet()
         if number < count:
-            supervision = first.relabelled_by(source, number + 1)
+            supervision = later_round(first, replace(source, config=run.config), number + 1)
     return metrics
+
+
+def first_round(config: ConfigDict) -> ConfigDict:
+    """No rule of relabelling touches the first round, so it is a plain run, which serves for any rules."""
+    config = copy.deepcopy(config)
+    config.rounds.update(base_config().rounds)
+    return config
+
+
+def _round(run: Run, number: int) -> Run:
+    if number == run.config.rounds.count:
+        return run
+    config = first_round(run.config) if number == 1 else run.config
+    return replace(run, folder=run.folder / "rounds" / str(number), config=config)

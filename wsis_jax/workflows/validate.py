@@ -18,13 +18,14 @@ from wsis_jax.evaluation.boundaries import boundary_scores
 from wsis_jax.evaluation.evaluate import evaluate
 from wsis_jax.evaluation.overlay import draw_sample
 from wsis_jax.evaluation.tables import format_summary
+from wsis_jax.formats.text import read_json
 from wsis_jax.inference.predictor import Predictor
 from wsis_jax.labeling.boundaries import BoundaryDetector
 from wsis_jax.labeling.run import label_dataset
 from wsis_jax.labeling.table import make_labeller
 from wsis_jax.models.boundaries.task import BoundaryTask
-from wsis_jax.models.detector import Detector
 from wsis_jax.models.table import task_class
+from wsis_jax.models.whole import WholeImageTask
 from wsis_jax.runs.checkpoints import Checkpoints
 from wsis_jax.runs.folder import Run, write_json
 from wsis_jax.workflows.selection import Selection
@@ -41,7 +42,7 @@ def evaluate_run(
     if fixed := [setting for setting in settings if not setting.startswith(("test.", "precision"))]:
         raise InputError(f"--config.{fixed[0]}: only precision and the fields of test can change after training")
     override(run.config, settings)
-    asked = {name: value for name, value in vars(selection or Selection()).items() if value is not None}
+    asked = {name: value for name, value in vars(selection or Selection()).items() if value}
     stored = Selection() if asked.keys() & {"data", "val_data"} else Selection(**run.data)
     checkpoints = Checkpoints(run.folder)
     own = not asked and not settings and checkpoints.choose(step) == checkpoints.choose()
@@ -50,7 +51,7 @@ def evaluate_run(
 
 def validate(run: Run, val: Dataset, step: int | None = None, save: bool = True) -> dict[str, Any]:
     step, task = Checkpoints(run.folder).choose(step), task_class(run.config.task)
-    if not issubclass(task, Detector) and step != Checkpoints(run.folder).choose():
+    if not issubclass(task, WholeImageTask) and step != Checkpoints(run.folder).choose():
         raise InputError(f"{run.folder}: a labeller's network is scored at its last step only")
     figures, pictures = _score_boundaries(run, val) if issubclass(task, BoundaryTask) else _score_masks(run, val, step)
     metrics = {"step": step, "masks": run.masks, **figures}
@@ -63,6 +64,11 @@ def validate(run: Run, val: Dataset, step: int | None = None, save: bool = True)
     return metrics
 
 
+def is_scored(run: Run) -> bool:
+    file = run.folder / "metrics.json"
+    return file.exists() and read_json(file).get("step") == Checkpoints(run.folder).choose()
+
+
 def format_metrics(metrics: dict[str, Any]) -> str:
     if "boundary_f" in metrics:
         return "Boundaries: F {boundary_f:.1f}, at precision {precision:.1f} and recall {recall:.1f}".format(**metrics)
@@ -70,7 +76,7 @@ def format_metrics(metrics: dict[str, Any]) -> str:
 
 
 def _score_masks(run: Run, val: Dataset, step: int) -> Scored:
-    if issubclass(task_class(run.config.task), Detector):
+    if issubclass(task_class(run.config.task), WholeImageTask):
         found = Predictor(run, step).predict_dataset(val)
         figures = evaluate(val, found).summary()
     else:  # its boxes are the true ones

@@ -22,6 +22,6 @@ def get_config() -> ConfigDict:
     cascade.mask.update(width=256, stored_size=112)
     cascade.outline.update(width=128, fine_width=24, dilations=(1, 2, 4, 1), size=112, samples=16)
     config.test.update(proposals=(2000, 300), mask_size=112)
-    config.optimizer.update(learning_rate=0.0004, backbone_factor=0.05, warmup_steps=200)
+    config.optimizer.update(learning_rate=0.0004, rate_factors=(("backbone", 0.05),), warmup_steps=200)
     config.train.update(epochs=12.0, min_steps=1500, batch_size=16, pass_size=4, checkpoint_minutes=20.0)
     return config

@@ -15,5 +15,5 @@ def get_config() -> ConfigDict:
     config.cpu_preset = "weak_grabcut_cpu"
     config.data.default = "pascal"
     config.backbone.update(name="vgg16", weights="timm/vgg16.tv_in1k", frozen=False, frozen_layers=7)
-    config.train.update(steps=25_000, batch_size=8, pass_size=1, checkpoint_minutes=20.0)
+    config.train.update(steps=25_000, batch_size=8, pass_size=8, checkpoint_minutes=20.0)
     return config

@@ -1,6 +1,7 @@
 """The backbones by name."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -27,13 +28,19 @@ class Backbone(Protocol):
     def __call__(self, images: UInt8[Array, "b height width 3"]) -> Float[Array, "b h w c"]: ...
 
 
+def _vgg16(config: ConfigDict, dtype: DTypeLike, _: np.random.Generator, **form: bool) -> Vgg16:
+    return Vgg16(Pretrained(config.weights), dtype, config.frozen_layers, **form)
+
+
 def _dinov2(config: ConfigDict, dtype: DTypeLike) -> Dinov2:
     return Dinov2(Pretrained(config.weights), dtype, config.layers, config.frozen_layers)
 
 
 # Each is built from `config.backbone`. A config file may add its own.
 BACKBONES: dict[str, Callable[[ConfigDict, DTypeLike, np.random.Generator], Backbone]] = {
-    "vgg16": lambda config, dtype, _: Vgg16(Pretrained(config.weights), dtype, config.frozen_layers),
+    "vgg16": _vgg16,
+    "vgg16-dilated": partial(_vgg16, dilated=True),
+    "vgg16-dilated+box": partial(_vgg16, dilated=True, box=True),
     "resnet": lambda config, dtype, _: ResNet(Pretrained(config.weights), dtype, config.frozen_layers),
     "dinov2": lambda config, dtype, _: _dinov2(config, dtype),
     "dinov2+colours": lambda config, dtype, _: WithColours(_dinov2(config, dtype)),

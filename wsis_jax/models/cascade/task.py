@@ -12,9 +12,10 @@ from wsis_jax.models.backbones.table import Backbone
 from wsis_jax.models.cascade.detect import detect
 from wsis_jax.models.cascade.loss import cascade_loss
 from wsis_jax.models.cascade.network import Cascade
-from wsis_jax.models.detector import Detections, Detector, whole_view
+from wsis_jax.models.detector import Detections, Detector
 from wsis_jax.models.task import Example, Features, Moment, Terms
 from wsis_jax.models.truth import Truth, most_objects, truth_in_view
+from wsis_jax.models.whole import whole_view
 
 _MOST_DETECTIONS = 1000
 

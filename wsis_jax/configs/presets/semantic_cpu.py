@@ -1,0 +1,19 @@
+"""Semantic segmentation for a laptop: a light head on a frozen DINOv2-S, on dino's masks.
+
+    wsis train --config semantic_cpu --data DATA
+
+It is box-only. docs/training.md has its time and score.
+"""
+
+from ml_collections import ConfigDict
+
+from wsis_jax.configs.deeplab import for_cpu
+from wsis_jax.configs.presets import semantic
+
+
+def get_config() -> ConfigDict:
+    config = for_cpu(semantic.get_config(), epochs=2.0, batch_size=8, learning_rate=0.002)
+    config.data.method = "dino"
+    config.view.update(canvases=((448, 336), (336, 448)), stretch=True, crop=0)
+    config.deeplab.update(width=128, dilations=(1, 2), dropout=0.1)
+    return config

@@ -1,0 +1,15 @@
+"""Box: DeepLab trained recursively from filled rectangles, with box enforcing, outlier reset and the CRF.
+
+    wsis train --config semantic_rectangles
+
+docs/papers.md has this variant on a CPU.
+"""
+
+from ml_collections import ConfigDict
+
+from wsis_jax.configs.deeplab import as_variant
+from wsis_jax.configs.presets import semantic
+
+
+def get_config() -> ConfigDict:
+    return as_variant(semantic.get_config(), "Box")

@@ -1,0 +1,1 @@
+"""DeepLab, over whole images and over one box."""

@@ -1,0 +1,1 @@
+"""DeepMask, which segments the object in the middle of a patch."""
