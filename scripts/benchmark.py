@@ -1,134 +1,127 @@
-"""Time the labellers and prediction against their peers in one run, on the same cores. It needs the benchmark extra.
+"""Time every part of the package beside its peer, in one run on the same cores, and print a Markdown table.
 
-python -m scripts.benchmark DATA --split val
+python scripts/benchmark.py [DATA] [--only PART ...] [--match TEXT]
+
+The peers are in the benchmark extra. Whatever cannot run, for want of a library or a download, is named and skipped.
 """
 
 import argparse
+import contextlib
+import functools
 import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections import defaultdict
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
+CHECKOUT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(CHECKOUT))
 
-from scripts.peers import pydensecrf_labels, torchvision_mask_rcnn, transformers_sam
-from wsis_jax import Predictor, label_image, read_dataset
-from wsis_jax.baselines.crf import CrfSettings, DenseCrf
-from wsis_jax.core.geometry import Boxes
-from wsis_jax.core.images import Rgb
-from wsis_jax.core.resize import resize
-from wsis_jax.core.threads import core_count
+from scripts.timing.cases import PARTS, Case, Side  # noqa: E402
+from scripts.timing.inputs import Input  # noqa: E402
+from wsis_jax import read_dataset, write_dataset  # noqa: E402
+from wsis_jax.core.cache import clear_cache  # noqa: E402
+from wsis_jax.core.threads import core_count  # noqa: E402
+from wsis_jax.workflows.scenes import write_scenes  # noqa: E402
 
-CLASSICAL = ("grabcut", "kmeans-mid", "kmeans-overlap", "kmeans-overlap-adaptive", "mbod", "rbd", "mcg")
-PEER = "SAM 2.1 tiny in transformers"
-NETWORKS: dict[str, dict[str, Any]] = {
-    "sam --size 1024": {"method": "sam", "size": 1024},
-    "sam": {"method": "sam"},
-    "sam --size 640": {"method": "sam", "size": 640},
-    "dino": {"method": "dino"},
-}
+_PEER_PATIENCE = 60.0  # seconds, after which a peer is stopped
 
 
-def command_seconds(*words: str) -> float:
-    """A whole Python command, start-up included, with no mask in its cache."""
-    with tempfile.TemporaryDirectory() as cache:
-        start = time.perf_counter()
-        command = [sys.executable, "-m", *(word.format(cache=cache) for word in words)]
-        subprocess.run(command, check=True, capture_output=True, env=os.environ | {"WSIS_CACHE_DIR": cache})
-        return time.perf_counter() - start
+class Timing(NamedTuple):
+    seconds: float
+    peak: float = 0  # GB
+    failure: str = ""
+
+    def text(self) -> str:
+        return self.failure or f"{self.seconds:.3g} s, {self.peak:.2f} GB"
 
 
-def classical(data: str, split: str) -> None:
-    peer = command_seconds("scripts.peers", data, split)
-    print(f"cv2.grabCut, whole command: {peer:.1f} s")
-    for method in CLASSICAL:
-        label = ("wsis_jax", "label", data, "--split", split, "--method", method, "--out", "{cache}/masks.json")
-        if method != "mcg":  # Numba compiles once after an install; JAX's compiling is counted
-            command_seconds(*label, "--limit", "2")
-        ours = command_seconds(*label)
-        print(f"{method}: {ours:.1f} s, {peer / ours:.1f}x", flush=True)
+def run(words: Sequence[object], one_core: bool = False, patience: float = 1e6) -> tuple[Timing, str]:
+    """A Python process's time, memory and output."""
+    pin = (lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])) if one_core else None
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start, command = time.perf_counter(), [sys.executable, *map(str, words)]
+        process = subprocess.Popen(command, cwd=CHECKOUT, stdout=output, stderr=errors, preexec_fn=pin)
+        (timer := threading.Timer(patience, process.kill)).start()
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        timer.cancel()
+        output.seek(0), errors.seek(0)
+        failure = f"skipped ({['killed', *errors.read().splitlines()][-1][:70]})" if status else ""
+        if seconds >= patience:
+            return Timing(float("inf"), 0, f"stopped after {patience:.0f} s"), ""
+        return Timing(float("inf") if status else seconds, usage.ru_maxrss / 1e6, failure), output.read()
 
 
-def crf(data: str, split: str, count: int) -> None:
-    """From an image and 21 blotchy unary terms to labels, on one core each."""
-    rng, seconds, agreement = np.random.default_rng(0), [], []
-    for sample in read_dataset(data, split=split, limit=count + 1):
-        image = sample.read_image()
-        logits = resize(rng.normal(0, 2, (8, 10, 21)).astype(np.float32), sample.width, sample.height)
-        start, ours = time.perf_counter(), DenseCrf(image).infer(logits).argmax(axis=-1)
-        middle, theirs = time.perf_counter(), pydensecrf_labels(image, logits, CrfSettings())
-        seconds.append((middle - start, time.perf_counter() - middle))
-        agreement.append(np.mean(ours == theirs))
-    mean, peer = np.mean(seconds[1:], axis=0)
-    print(f"DenseCRF: {mean:.3f} s an image; pydensecrf: {peer:.3f} s; {peer / mean:.1f}x", end="; ")
-    print(f"the same label on {np.mean(agreement):.4%} of pixels")
+@functools.cache
+def measure(side: Side, input: Input, one_core: bool, warm: bool = True) -> Timing:
+    """Cold is the whole process, as a command."""
+    if side.slow and input.name == "100":
+        tenth = measure(side, replace(input, name="10"), one_core, warm)
+        return tenth._replace(seconds=10 * tenth.seconds)
+    words = "-m", "scripts.timing.worker", input.root, input.name, side.function, side.argument
+    patience = _PEER_PATIENCE if side.function.startswith("theirs") else 1e6
+    timing, output = run([*words, "warm" if warm else "cold"], one_core, patience)
+    if timing.failure:
+        return timing
+    return timing._replace(seconds=float(output) if warm else timing.seconds - float(output))
 
 
-def networks(data: str, split: str, count: int) -> None:
-    """Warm, from an array to masks. The methods take turns on each image, so that a busy spell slows them all."""
-    samples = [sample for sample in read_dataset(data, split=split) if len(sample.instances)]
-    samples = [samples[index] for index in np.random.default_rng(0).permutation(len(samples))[:count]]
-    methods: dict[str, Callable[[Rgb, Boxes], np.ndarray]] = {PEER: transformers_sam()}
-    methods |= {name: partial(_masks, **options) for name, options in NETWORKS.items()}
-    seconds, agreement = defaultdict(list), defaultdict(list)
-    for sample in [samples[0], *samples]:
-        image, masks = sample.read_image(), {}
-        for name, method in methods.items():
-            start = time.perf_counter()
-            masks[name] = method(image, sample.instances.xyxy)
-            seconds[name].append(time.perf_counter() - start)
-            union = (masks[name] | masks[PEER]).sum(axis=(1, 2))
-            agreement[name].append(np.where(union, (masks[name] & masks[PEER]).sum(axis=(1, 2)) / union.clip(1), 1))
-    print(f"{len(samples)} images, {sum(len(sample.instances) for sample in samples)} boxes")
-    for name in methods:
-        mean, peer, iou = np.mean(seconds[name][1:]), np.mean(seconds[PEER][1:]), np.concatenate(agreement[name][1:])
-        print(f"{name}: {mean:.2f} s an image, {peer / mean:.1f}x; IoU with the peer's masks {iou.mean():.4f}")
+def rows(case: Case, root: Path) -> Iterator[list[str]]:
+    for place, input in enumerate(Input(root, name) for name in case.inputs):
+        timings = {"Python": measure(case.ours, input, case.one_core)}
+        if case.command and place < 2 and not timings["Python"].failure:
+            clear_cache("masks")
+            timings["command"] = run(["-m", "wsis_jax", *case.command(input)])[0]
+        for interface, ours in timings.items():
+            for peer in case.peers if not ours.failure else case.peers[:1]:
+                theirs = (
+                    Timing(0, 0, "-") if ours.failure else measure(peer, input, case.one_core, interface == "Python")
+                )
+                ratio = "" if ours.failure or theirs.failure else f"{theirs.seconds / ours.seconds:.2f}x"
+                yield [case.ours.name, input.name, interface, ours.text(), peer.name, theirs.text(), ratio]
 
 
-def prediction(data: str, split: str, run: str, count: int) -> None:
-    """Warm, from an array to masks, with the threshold that keeps each number of objects."""
-    predictor, peer, seconds = Predictor(run), torchvision_mask_rcnn(50), defaultdict(list)
-    for sample in read_dataset(data, split=split, limit=count):
-        image = sample.read_image()
-        scores = predictor(image, 0).score
-        methods: dict[str, Callable[[], Any]] = {
-            f"{n} of ours": partial(predictor, image, scores[:n].min()) for n in (1, 50)
-        }
-        methods["50 of Mask R-CNN"] = partial(peer, image)
-        for name, method in methods.items():
-            start, found = time.perf_counter(), len(method())
-            seconds[name].append((time.perf_counter() - start, found))
-    means = {name: np.mean(values[1:], axis=0) for name, values in seconds.items()}
-    for name, (mean, found) in means.items():
-        print(f"{name}: {mean:.3f} s an image, {found:.0f} objects, {means['50 of Mask R-CNN'][0] / mean:.1f}x")
+def write_base(data: str | None, split: str, root: Path) -> None:
+    """The images that all inputs are made of, in an order that has nothing to do with their names."""
+    dataset = read_dataset(data or write_scenes(root / "scenes", 0, 100), split=split, need_masks=True)
+    whole = [s for s in dataset if len(s.instances) and all(m and m.area for m in s.read_instances().masks or ())]
+    write_dataset(replace(dataset, samples=tuple(sorted(whole, key=lambda s: s.file_name[::-1]))), root / "base.json")
 
 
-def _masks(image: Rgb, boxes: Boxes, **options: Any) -> np.ndarray:
-    return label_image(image, boxes, **options).mask
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", nargs="?", metavar="DATA", help="photos with masks. Default: generated scenes")
+    parser.add_argument("--split", default="val")
+    parser.add_argument("--only", nargs="+", choices=[*PARTS, "agreement"], default=[*PARTS, "agreement"])
+    parser.add_argument("--match", nargs="+", default=[""], metavar="TEXT", help="only the rows whose name has one")
+    parser.add_argument("--every-input", action="store_true", help="for all labellers, and not only the main three")
+    parser.add_argument("--preset", help="to train and predict with. Default: best_cpu, or weak_grabcut on a GPU")
+    parser.add_argument("--work", type=Path, metavar="DIR", help="keep the inputs here. Default: a temporary folder")
+    arguments = parser.parse_args()
+    device = run(["-c", "import jax; print(jax.devices()[0].device_kind)"])[1].strip()
+    preset = arguments.preset or ("best_cpu" if device == "cpu" else "weak_grabcut")
+    with contextlib.nullcontext(arguments.work) if arguments.work else tempfile.TemporaryDirectory() as folder:
+        root = Path(folder).resolve()
+        os.environ["WSIS_CACHE_DIR"] = str(root / "cache")
+        write_base(arguments.data, arguments.split, root)
+        print(f"{core_count()} cores; JAX runs on {device}\n")
+        print("| Work | Input | Interface | Ours | Peer | Theirs | Ratio |\n|---|---|---|---|---|---|---|")
+        cases = (
+            case for name in arguments.only if name in PARTS for case in PARTS[name](arguments.every_input, preset)
+        )
+        for case in (case for case in cases if any(text in case.ours.name for text in arguments.match)):
+            for row in rows(case, root):
+                print(f"| {' | '.join(row)} |", flush=True)
+        for check in ("crf", "sam", *["device"] * (device != "cpu")) if "agreement" in arguments.only else ():
+            timing, output = run(["-m", "scripts.timing.agreement", root, check, preset])
+            print(f"\n{check}: {timing.failure}" if timing.failure else f"\n{output.strip()}")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", metavar="DATA")
-    parser.add_argument("--split", default="val")
-    parser.add_argument("--count", type=int, default=30, help="images for all but classical. Default: 30")
-    parser.add_argument("--only", nargs="+", choices=("classical", "crf", "networks", "prediction"))
-    parser.add_argument("--run", help="a run folder, to time its prediction too")
-    arguments = parser.parse_args()
-    print(f"{core_count()} cores")
-    parts: dict[str, Callable[[str, str], None]] = {
-        "crf": partial(crf, count=arguments.count),
-        "classical": classical,
-        "networks": partial(networks, count=arguments.count),
-    }
-    if arguments.run:
-        parts["prediction"] = partial(prediction, run=arguments.run, count=arguments.count)
-    elif "prediction" in (arguments.only or ()):
-        parser.error("prediction needs --run")
-    for name in arguments.only or parts:
-        parts[name](arguments.data, arguments.split)
+    main()

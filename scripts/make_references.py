@@ -11,7 +11,7 @@ import timm
 import torch
 from transformers import Dinov2Model
 
-from scripts.peers import transformers_sam
+from scripts.timing.peers import transformers_sam
 from wsis_jax.models.layers import IMAGENET_MEAN, IMAGENET_STD
 from wsis_jax.workflows.scenes import draw_scene
 

@@ -47,7 +47,7 @@ def test_no_steps_leave_a_softmax():
 
 def test_it_gives_pydensecrfs_labels():
     pytest.importorskip("pydensecrf")
-    from scripts.peers import pydensecrf_labels
+    from scripts.timing.peers import pydensecrf_labels
 
     image, logits = problem(21, side=100)
     assert np.mean(DenseCrf(image).infer(logits).argmax(-1) == pydensecrf_labels(image, logits, CrfSettings())) > 0.999

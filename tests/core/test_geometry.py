@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pycocotools import mask as coco_mask
 
-from wsis_jax.core.geometry import box_iou, clean_boxes, pixel_window, xywh_to_xyxy
+from wsis_jax.core.geometry import box_iou, clean_boxes, pixel_window
 
 
 @pytest.mark.parametrize(
@@ -29,4 +29,4 @@ def test_a_window_holds_at_least_one_pixel():
 def test_iou_matches_pycocotools():
     first, second = np.random.default_rng(0).uniform(1, 20, (2, 9, 4))
     expected = coco_mask.iou(first, second, [0] * 9)
-    assert np.allclose(box_iou(xywh_to_xyxy(first), xywh_to_xyxy(second)), expected)
+    assert np.allclose(box_iou(*(np.c_[b[:, :2], b[:, :2] + b[:, 2:]] for b in (first, second))), expected)

@@ -4,7 +4,11 @@ import pytest
 from PIL import Image
 
 from wsis_jax.core import images
+from wsis_jax.core.dataset import Sample
 from wsis_jax.core.errors import InputError
+from wsis_jax.core.geometry import Window
+from wsis_jax.core.instances import Instances
+from wsis_jax.core.views import View, read_views
 
 RAMP = np.tile(np.arange(0, 256, 5, dtype=np.uint8), (8, 1))
 
@@ -53,3 +57,17 @@ def test_huge_images_are_refused_from_the_header(tmp_path, side):
     (tmp_path / "a.pgm").write_bytes(f"P5 {side} {side} 255 ".encode())
     with pytest.raises(InputError, match="200 megapixels"):
         images.image_size(tmp_path / "a.pgm")
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_a_large_photo_read_at_a_smaller_scale_gives_the_same_view(tmp_path, orientation):
+    exif, smooth = Image.Exif(), np.random.default_rng(0).integers(256, size=(9, 12, 3), dtype=np.uint8)
+    exif[0x0112] = orientation
+    Image.fromarray(smooth).resize((1203, 901), Image.Resampling.BICUBIC).save(
+        tmp_path / "a.jpg", exif=exif, quality=95
+    )
+    whole = images.read_image(tmp_path / "a.jpg")
+    sample = Sample("a.jpg", tmp_path / "a.jpg", *whole.shape[1::-1], Instances.from_boxes([]))
+    view = View(Window(101, 203, 800, 850), (120, 100), (128, 128), flip=True)
+    assert len(sample.read_image(view.scale)) < len(whole) / 3
+    assert abs(read_views(sample, [view])[0] - view.pixels(whole).astype(int)).mean() < 2

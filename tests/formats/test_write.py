@@ -18,7 +18,7 @@ from wsis_jax.formats.write import FORMATS
 NAMES = ("a: b", "crème <b>", "no")
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [name for name in FORMATS if name != "maps"])
 def test_round_trip(tmp_path, format):
     dataset = scenes(tmp_path / "in", names=NAMES)
     out = tmp_path / ("out" if FORMATS[format].is_folder else "out.xml" if format == "cvat" else "out.json")

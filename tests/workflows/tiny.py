@@ -19,8 +19,7 @@ TINY = [
 ]
 MODERN = [
     *("cascade.outline.width=16", "cascade.outline.size=28", "cascade.outline.dilations=(1,)"),
-    *("cascade.outline.projection_weight=0.2", "cascade.pyramid=True", "view.zoom=(0.9,1.1)"),
-    *("optimizer.rate_factors=(('backbone',0.5),)", "train.pipeline=threads"),
+    *("view.zoom=(0.9,1.1)", "optimizer.rate_factors=(('backbone',0.5),)", "train.pipeline=threads"),
 ]
 
 

@@ -16,7 +16,6 @@ def cascade_config() -> ConfigDict:
             "feature_dropout": 0.0,  # the share of the backbone's channels that each example loses
             "neck_widths": (),  # pointwise layers between the backbone and the cascade
             "neck_dilations": (),  # of the residual 3 x 3 convolutions after them
-            "pyramid": False,  # a second level at half the stride, with small anchors; RoIs then read that one
             "warp_size": 28,
             "class_input": 7,  # the side that RoIs are pooled to for stages 3 and 5
             "pathway_width": 0,  # of the masked and the plain pathway; 0 starts both from VGG-16's fc6 and fc7
@@ -62,7 +61,6 @@ def cascade_config() -> ConfigDict:
                 "margin": 0.12,  # how far its masks may reach past a box, as a share of the sides
                 "samples": 6,  # the RoIs that train it
                 "weight": 2.0,
-                "projection_weight": 0.0,  # of the loss that a mask's shadows on the axes are its box's
             },
         }
     )

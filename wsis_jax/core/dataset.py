@@ -62,8 +62,8 @@ class Sample:
     extra: Mapping[str, Any] = field(default_factory=dict)  # the source's other fields for the image
     object_extra: tuple[Mapping[str, Any], ...] = ()  # the same for each object (with its "id"), or empty
 
-    def read_image(self) -> Rgb:
-        return read_image(self.path, (self.width, self.height))
+    def read_image(self, scale: float = 1) -> Rgb:
+        return read_image(self.path, (self.width, self.height), scale)
 
     def read_instances(self) -> Instances:
         """The objects with their masks, which are None for those that have none."""

@@ -65,10 +65,6 @@ def widen(boxes: Boxes, share: float | np.ndarray, pixels: float = 0) -> Boxes:
     return boxes + (np.tile(boxes[..., 2:] - boxes[..., :2], 2) * share + pixels) * (-1, -1, 1, 1)
 
 
-def xywh_to_xyxy(boxes: Boxes) -> Boxes:
-    return np.concatenate([boxes[..., :2], boxes[..., :2] + boxes[..., 2:]], axis=-1)
-
-
 def xyxy_to_xywh(boxes: Boxes) -> Boxes:
     return np.concatenate([boxes[..., :2], boxes[..., 2:] - boxes[..., :2]], axis=-1)
 

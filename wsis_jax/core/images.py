@@ -1,6 +1,8 @@
 """Reading images: the one place that decides on colour, bit depth and orientation."""
 
 import contextlib
+import functools
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -35,12 +37,17 @@ def is_turned(path: Path) -> bool:
         return _orientation(image) in range(2, 9)
 
 
-def read_image(path: Path | str, stated: tuple[int, int] | None = None) -> Rgb:
-    """An image as RGB. It is turned upright, unless its annotation's `stated` size fits only the stored pixels."""
+def read_image(path: Path | str, stated: tuple[int, int] | None = None, scale: float = 1) -> Rgb:
+    """An image as RGB. It is turned upright, unless its annotation's `stated` size fits only the stored pixels.
+
+    If only `scale` of its size is needed, a JPEG may come at a half, a quarter or an eighth, which is much faster.
+    """
     path = Path(path)
     with _opened(path) as image:
         # Pillow turns a TIFF as it loads it, so every image is turned, and then turned back if need be.
         undo = None if _turn_upright(path, image, stated) else _UNDO_SIDEWAYS[_orientation(image)]
+        if scale <= 0.5:
+            image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
         ImageOps.exif_transpose(image, in_place=True)
         return _to_rgb(image if undo is None else image.transpose(undo))
 
@@ -56,7 +63,13 @@ def as_rgb(image: np.ndarray | Image.Image) -> Rgb:
 
 
 def verify_image(path: Path, stated: tuple[int, int] | None = None) -> None:
-    """Raise the InputError that `read_image` would, at a fraction of its cost for a JPEG."""
+    """Raise the InputError that `read_image` would, at a fraction of its cost for a JPEG, and once for a file."""
+    stat = path.stat() if path.exists() else None
+    _verify(path, stated, stat and (stat.st_ino, stat.st_size, stat.st_ctime_ns))
+
+
+@functools.lru_cache(maxsize=2**18)
+def _verify(path: Path, stated: tuple[int, int] | None, _version: object) -> None:
     with _opened(path) as image:
         _turn_upright(path, image, stated)
         image.draft("L", (1, 1))

@@ -1,5 +1,6 @@
 """The one value that passes between readers, labellers, networks, metrics and writers."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -24,11 +25,10 @@ class Instances:
     def __post_init__(self) -> None:
         if self.xyxy.ndim != 2 or self.xyxy.shape[1] != 4:
             raise ValueError(f"boxes must have the shape (n, 4), not {self.xyxy.shape}")
-        if not np.isfinite(self.xyxy).all() or (self.xyxy[:, 2:] < self.xyxy[:, :2]).any():
+        if not all(0 <= x1 - x0 < math.inf and 0 <= y1 - y0 < math.inf for x0, y0, x1, y1 in self.xyxy.tolist()):
             raise ValueError("boxes must be finite, with x0 <= x1 and y0 <= y1")
-        for name in ("class_id", "crowd", "confidence", "quality", "masks"):
-            values = getattr(self, name)
-            if values is not None and len(values) != len(self):
+        for name, values in vars(self).items():
+            if values is not None and len(values) != len(self.xyxy):
                 raise ValueError(f"{name} has {len(values)} entries for {len(self)} boxes")
 
     @classmethod

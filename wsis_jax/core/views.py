@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from wsis_jax.core.dataset import Sample
 from wsis_jax.core.geometry import Boxes, Window
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.masks import reframed
@@ -60,8 +61,18 @@ class View:
     def mirrored(self) -> "View":
         return replace(self, flip=not self.flip)
 
-    def pixels(self, image: Rgb) -> Rgb:
-        resized = resize(_cut(image, self.window), *self.size)
+    @property
+    def scale(self) -> float:
+        """The share of the image's resolution that it needs."""
+        return max(self.size[0] / self.window.width, self.size[1] / self.window.height)
+
+    def pixels(self, image: Rgb, whole: Size | None = None) -> Rgb:
+        """`whole` is the image's true size, if it was read at a smaller scale."""
+        window = self.window
+        if whole and whole != image.shape[1::-1]:
+            edges = np.multiply(window, image.shape[1::-1] * 2) / (whole * 2)
+            window = Window(*np.rint(edges).astype(int).tolist())
+        resized = resize(_cut(image, window), *self.size)
         below, right = self.canvas[1] - self.size[1], self.canvas[0] - self.size[0]
         shown = cv2.flip(resized, 1) if self.flip else resized
         return cv2.copyMakeBorder(shown, 0, below, 0, right, cv2.BORDER_CONSTANT, value=PADDING)
@@ -87,3 +98,10 @@ def _cut(image: Rgb, window: Window) -> Rgb:
 
 def mirror_boxes(boxes: Boxes, width: float) -> Boxes:
     return boxes[..., [2, 1, 0, 3]] * (-1, 1, -1, 1) + (width, 0, width, 0)
+
+
+def read_views(sample: Sample, views: Sequence[View]) -> list[Rgb]:
+    """The views' pixels. Each depends on its own view alone, so the image is read once for each scale."""
+    scales = [min(1, 2.0 ** np.ceil(np.log2(view.scale))) for view in views]
+    images = {scale: sample.read_image(scale) for scale in set(scales)}
+    return [v.pixels(images[scale], (sample.width, sample.height)) for v, scale in zip(views, scales, strict=True)]

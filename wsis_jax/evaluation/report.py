@@ -69,7 +69,7 @@ def _card(pair: ImagePair, ious: np.ndarray, side: int, min_score: float) -> tup
     scale = min(1, side / max(true.width, true.height))
     size = max(1, round(true.width * scale)), max(1, round(true.height * scale))
     picture = io.BytesIO()
-    Image.fromarray(resize(true.read_image(), *size)).save(picture, "JPEG", quality=70, optimize=True)
+    Image.fromarray(resize(true.read_image(scale), *size)).save(picture, "JPEG", quality=70)
     objects = [
         {
             "class": int(instances.class_id[index]),

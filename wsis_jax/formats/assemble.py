@@ -80,7 +80,9 @@ def _with_unique_names(images: list[RawImage]) -> list[RawImage]:
 
 
 def _repair_boxes(images: Sequence[RawImage]) -> tuple[Boxes, list[Problem]]:
-    raw = np.array([item.box for image in images for item in image.objects], float).reshape(-1, 4)
+    raw = np.fromiter(chain.from_iterable([item.box for image in images for item in image.objects]), float).reshape(
+        -1, 4
+    )
     owner = np.repeat(np.arange(len(images)), [len(image.objects) for image in images])
     sizes = np.array([image.size for image in images], float).reshape(-1, 2)[owner]
     boxes = clean_boxes(raw, sizes[:, 0], sizes[:, 1])

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from itertools import count
+from itertools import count, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, cast
 
@@ -22,7 +23,6 @@ from wsis_jax.formats.text import blaming, read_json, to_flag, to_name, to_numbe
 Json = dict[str, Any]
 
 _IMAGE_FIELDS = ("id", "file_name", "width", "height", "split", "image_folder")
-_OBJECT_FIELDS = frozenset(("image_id", "category_id", "bbox", "segmentation", "iscrowd", "score", "ignore_region"))
 
 
 def open_source(part: Part, request: Request) -> Source:
@@ -91,9 +91,9 @@ def _categories(records: list[Json]) -> dict[Hashable, Category]:
 
 
 def _by_image(records: list[Json]) -> dict[Hashable, list[Json]]:
-    found = defaultdict(list)
-    for record in records:
-        found[_key(record["image_id"])].append(record)
+    found = defaultdict[Hashable, list[Json]](list)
+    for id, group in groupby(records, itemgetter("image_id")):
+        found[_key(id)] += group
     return dict(found)
 
 
@@ -145,16 +145,18 @@ def _result_image(path: Path, sample: Sample, records: list[Json], categories: M
 
 
 def _object(record: Json, categories: Mapping[Hashable, Category]) -> RawObject:
-    label = _key(record["category_id"])
-    if label not in categories:
+    """A large file has a million of these, so the usual record costs as few calls as it can."""
+    extra = record.copy()
+    del extra["image_id"]
+    if (label := extra.pop("category_id")) not in categories and (label := _key(label)) not in categories:
         raise ValueError(f"no category has the id {label!r}")
-    crowd = bool(record.get("iscrowd")) and to_flag(record["iscrowd"]) and not _is_brush_mask(record)
-    score = None if record.get("score") is None else to_number(record["score"], "a score")
-    if score is not None and not math.isfinite(score):
+    box, shape, crowd = extra.pop("bbox", None), extra.pop("segmentation", None), extra.pop("iscrowd", False)
+    ignored, score = extra.pop("ignore_region", None), extra.pop("score", None)
+    if score is not None and not math.isfinite(score := to_number(score, "a score")):
         raise ValueError(f"a score is {score}")
-    return RawObject(
-        label, _box(record), _with_ignored(_draw(record), record), crowd, score, _without(record, _OBJECT_FIELDS)
-    )
+    draw = _with_ignored(_draw(shape), ignored) if shape else None
+    crowd = bool(crowd) and to_flag(crowd) and not _is_brush_mask(record)
+    return RawObject(label, _box(box, shape), draw, crowd, score, extra)
 
 
 def _is_brush_mask(record: Json) -> bool:
@@ -168,10 +170,7 @@ def _polygons(shape: list) -> list:
     return [polygon for polygon in shape if polygon] if isinstance(shape[0], list) else [shape]
 
 
-def _draw(record: Json) -> Draw | None:
-    shape = record.get("segmentation")
-    if not shape:
-        return None
+def _draw(shape: Any) -> Draw | None:
     if isinstance(shape, dict):
         return partial(draw_rle, cast(Rle, shape)) if shape["counts"] else None
     if not isinstance(shape, list):
@@ -179,20 +178,22 @@ def _draw(record: Json) -> Draw | None:
     return partial(draw_polygons, polygons) if (polygons := _polygons(shape)) else None
 
 
-def _with_ignored(draw: Draw | None, record: Json) -> Draw | None:
+def _with_ignored(draw: Draw | None, region: Rle | None) -> Draw | None:
     """`ignore_region` is this project's own field: the pixels that a labeller left undecided."""
-    if not draw or not record.get("ignore_region"):
+    if not draw or not region:
         return draw
-    return lambda width, height: draw(width, height).with_ignored(draw_rle(record["ignore_region"], width, height))
+    return lambda width, height: draw(width, height).with_ignored(draw_rle(region, width, height))
 
 
-def _box(record: Json) -> Sequence[float]:
-    box, shape = record.get("bbox"), record.get("segmentation")
+def _box(box: Any, shape: Any) -> Sequence[float]:
     if box:
         if not isinstance(box, list) or len(box) != 4:
             raise ValueError(f"a bbox is {box!r:.60}, not a list of four numbers")
-        x, y, width, height = (math.nan if value is None else to_number(value, "a bbox value") for value in box)
-        if any(box) or not shape:
+        try:
+            x, y, width, height = map(float, box)
+        except (TypeError, ValueError):
+            x, y, width, height = (math.nan if value is None else to_number(value, "a bbox value") for value in box)
+        if not shape or any(box):
             return x, y, x + width, y + height
     if isinstance(shape, dict):
         mask = draw_rle(cast(Rle, shape), int(shape["size"][1]), int(shape["size"][0]))
@@ -228,6 +229,7 @@ def with_ids(dataset: Dataset) -> Dataset:
 
 def _unique_ids(ids: Sequence[Any]) -> list[int | str]:
     """The source's ids, with free numbers from 1 for those that it lacks or repeats."""
+    ids = [None if isinstance(id, list | dict) else id for id in ids]
     taken, seen = set(map(_key, ids)), set()
     free = (number for number in count(1) if number not in taken)
     result = []

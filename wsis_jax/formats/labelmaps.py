@@ -1,5 +1,6 @@
 """Images whose pixels are object or class numbers, as VOC and SBD keep their masks."""
 
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -41,7 +42,7 @@ def write_label_map(path: Path, labels: LabelMap) -> None:
     if not wide:
         image.putpalette(PALETTE.tobytes())
     path.parent.mkdir(parents=True, exist_ok=True)
-    image.save(path)
+    image.save(path, compress_type=zlib.Z_RLE)  # the fastest, and as small for maps of long runs
 
 
 def _from_colours(rgb: np.ndarray) -> np.ndarray:

@@ -57,11 +57,8 @@ def _embedded(data: dict[str, Any], name: str) -> Path | None:
 
 
 def _object(shape: dict[str, Any]) -> RawObject:
-    label, kind, points = (
-        to_name(shape["label"]).strip(),
-        shape.get("shape_type") or "polygon",
-        to_points(shape["points"]),
-    )
+    label, kind = to_name(shape["label"]).strip(), shape.get("shape_type") or "polygon"
+    points = to_points(shape["points"])
     if kind == "rectangle":
         return RawObject(label, bounds(points))
     if kind == "circle":

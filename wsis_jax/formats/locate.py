@@ -67,7 +67,7 @@ class ImageFinder:
             for folder in self._folders:
                 listing = self._listing(folder, parent)
                 if found := listing.get(base) or listing.get(base.lower()) or listing.get(stem(base).lower()):
-                    return folder.joinpath(parent, found)
+                    return folder.joinpath(parent, found) if parent else folder / found
             if not parent:
                 return None
             parent = parent.partition("/")[2]
@@ -81,6 +81,8 @@ class ImageFinder:
         return self._listings[folder, parent]
 
     def _by_base_name(self, name: str) -> Path | None:
+        if self._images is None:
+            return None
         paths = self._tree.get(stem(posixpath.basename(name)).lower(), [])
         paths = [path for path in paths if path.as_posix().endswith("/" + name)] or paths
         if len(paths) > 1:
@@ -90,7 +92,7 @@ class ImageFinder:
     @cached_property
     def _tree(self) -> dict[str, list[Path]]:
         tree = defaultdict(list)
-        for path in files_under(self._images, *IMAGE_SUFFIXES) if self._images else ():
+        for path in files_under(self._images or Path(), *IMAGE_SUFFIXES):
             tree[path.stem.lower()].append(path)
         return dict(tree)
 

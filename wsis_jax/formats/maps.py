@@ -12,7 +12,7 @@ from wsis_jax.core.instances import Instances
 from wsis_jax.core.packed import with_objects
 from wsis_jax.core.progress import progress
 from wsis_jax.core.threads import thread_map
-from wsis_jax.formats.export import unique_stems
+from wsis_jax.formats.export import write_each
 from wsis_jax.formats.labelmaps import class_regions, read_label_map, write_label_map
 from wsis_jax.formats.text import blaming, files_under, read_json, to_name
 
@@ -21,16 +21,14 @@ _MIN_CONFIDENCE = 0.5  # of a detection that is painted
 
 
 def write(dataset: Dataset, folder: Path) -> None:
-    def write_one(named: tuple[str, Sample]) -> None:
-        name, sample = named
-        masks, detected = sample.read_instances().masks or (), sample.instances.confidence is not None
+    def write_one(stem: str, sample: Sample, instances: Instances) -> None:
+        masks, detected = instances.masks or (), instances.confidence is not None
         classes = predicted_map(sample, masks, _MIN_CONFIDENCE) if detected else labelled_map(sample, masks)
-        write_label_map(folder / name, classes)
+        write_label_map(folder / f"{stem}.png", classes)
 
     folder.mkdir()
-    samples = {f"{stem}.png": sample for stem, sample in zip(unique_stems(dataset.samples), dataset, strict=True)}
-    list(progress(thread_map(write_one, samples.items()), "writing", len(dataset)))
-    files = {name: sample.file_name for name, sample in samples.items()}
+    stems = write_each(dataset.samples, write_one)
+    files = {f"{stem}.png": sample.file_name for stem, sample in zip(stems, dataset, strict=True)}
     index = {"classes": ["background", *dataset.class_names], "files": files, "wsis": dataset.made_by}
     (folder / INDEX).write_bytes(json.dumps(index, indent=1, ensure_ascii=False).encode())
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from wsis_jax.core.dataset import Dataset, Problem
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.images import IMAGE_SUFFIXES
+from wsis_jax.core.memory import collector_paused
 from wsis_jax.core.progress import log
 from wsis_jax.formats import coco, maps
 from wsis_jax.formats.assemble import UNUSABLE, assemble, with_size
@@ -45,6 +46,7 @@ def read_leniently(
     return _read(Path(path), Request(_folder(images), split), limit, failures), failures
 
 
+@collector_paused()
 def _read(path: Path, request: Request, limit: int | None, failures: list[InputError] | None = None) -> Dataset:
     parts = _parts(path)
     parsed: list[tuple[Source, list[RawImage]]] = []
@@ -80,6 +82,7 @@ def read_images(
     return assemble([(Source(()), found)], path, "images")
 
 
+@collector_paused()
 def read_predictions(path: Path | str, truth: Dataset | None, *, images: Path | str | None = None) -> Dataset:
     """Predictions in any format, or a bare COCO results list, whose ids are those of `truth`, or class maps."""
     path = Path(path)

@@ -34,7 +34,7 @@ def with_masks(sample: Sample, root: Path) -> Sample:
     """A VOC image whose boxes each take the SBD mask of their class that fits best."""
 
     def read() -> Segmentation:
-        masks, classes = _read_objects(root, Path(sample.file_name).stem)
+        masks, classes, _ = _read_objects(root, Path(sample.file_name).stem)
         pairs = pair_boxes(sample.instances.xyxy, mask_boxes(masks), sample.instances.class_id[:, None] == classes)
         return Segmentation(tuple(masks[pairs[i]] if i in pairs else None for i in range(len(sample.instances))))
 
@@ -42,10 +42,9 @@ def with_masks(sample: Sample, root: Path) -> Sample:
 
 
 def _image(root: Path, finder: ImageFinder, name: str, split: str | None) -> RawImage:
-    masks, classes = _read_objects(root, name)
+    masks, classes, (height, width) = _read_objects(root, name)
     objects = [RawObject(PASCAL_CLASSES[c], mask.window) for mask, c in zip(masks, classes, strict=True)]
     path = finder.locate(f"{name}.jpg")
-    height, width = _load(root, "inst", name).Segmentation.shape
     maps = partial(_read_maps, root, name)
     return RawImage(root / "inst" / f"{name}.mat", path.name, path, (width, height), objects, split, read_maps=maps)
 
@@ -56,15 +55,15 @@ def _read_maps(root: Path, name: str, *_: object) -> Segmentation:
     return Segmentation(tuple(_read_objects(root, name)[0]), semantic=semantic)
 
 
-def _read_objects(root: Path, name: str) -> tuple[list[Mask], np.ndarray]:
+def _read_objects(root: Path, name: str) -> tuple[list[Mask], np.ndarray, tuple[int, int]]:
     record = _load(root, "inst", name)
     with blaming(root / "inst" / f"{name}.mat"):
         classes = np.atleast_1d(record.Categories).astype(int) - 1
-        masks = split_masks(record.Segmentation.astype(np.int32), len(classes))
+        masks = split_masks(np.ascontiguousarray(record.Segmentation, np.int32), len(classes))
         if len(masks) != len(classes) or ((classes < 0) | (classes >= len(PASCAL_CLASSES))).any():
             raise ValueError("its Categories do not give each instance one of PASCAL's classes")
     present = [index for index, mask in enumerate(masks) if mask.pixels.size]
-    return [masks[index] for index in present], classes[present]
+    return [masks[index] for index in present], classes[present], record.Segmentation.shape
 
 
 def _load(root: Path, kind: str, name: str) -> Any:

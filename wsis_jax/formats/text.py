@@ -1,9 +1,7 @@
 """Annotation files as text, JSON and XML, and the values in them. Every failure names the file."""
 
-import contextlib
 import json
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError, fromstring, indent, tostring
@@ -13,19 +11,24 @@ from wsis_jax.core.errors import InputError
 MAX_SIDE = 1_000_000
 
 
-@contextlib.contextmanager
-def blaming(where: object) -> Iterator[None]:
-    """Report a missing field or a value of the wrong kind as bad input at `where`."""
-    try:
-        yield
-    except InputError:
-        raise
-    except KeyError as error:
-        raise InputError(f"{where}: {error} is missing") from None
-    except (ValueError, OverflowError) as error:
-        raise InputError(f"{where}: {error}") from None
-    except (TypeError, AttributeError, IndexError) as error:
-        raise InputError(f"{where}: a field has the wrong form ({error})") from None
+class blaming:
+    """Reports a missing field or a value of the wrong kind as bad input at `where`."""
+
+    def __init__(self, where: object) -> None:
+        self.where = where
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if error is None or isinstance(error, InputError):
+            return
+        if isinstance(error, KeyError):
+            raise InputError(f"{self.where}: {error} is missing") from None
+        if isinstance(error, ValueError | OverflowError):
+            raise InputError(f"{self.where}: {error}") from None
+        if isinstance(error, TypeError | AttributeError | IndexError):
+            raise InputError(f"{self.where}: a field has the wrong form ({error})") from None
 
 
 def read_text(path: Path) -> str:

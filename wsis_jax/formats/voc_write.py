@@ -13,26 +13,28 @@ from wsis_jax.core.classmaps import VOID
 from wsis_jax.core.dataset import Dataset, Sample
 from wsis_jax.core.instances import Instances
 from wsis_jax.core.masks import IGNORE
-from wsis_jax.formats.export import copy_image, object_extras, unique_stems, with_masks
+from wsis_jax.formats.export import copy_image, object_extras, write_each
 from wsis_jax.formats.labelmaps import PALETTE, LabelMap, write_label_map
 from wsis_jax.formats.text import number_text, xml_text
 from wsis_jax.formats.voc import CORNERS, FLAGS
 
 
 def write(dataset: Dataset, out: Path) -> None:
-    (out / "Annotations").mkdir(parents=True)
-    lists = defaultdict(list)
-    for name, (sample, instances) in zip(unique_stems(dataset.samples), with_masks(dataset), strict=True):
+    def write_one(name: str, sample: Sample, instances: Instances) -> None:
         image = copy_image(sample, out / "JPEGImages", name)
         text = xml_text(_annotation(sample, image.name, dataset.class_names))
         (out / "Annotations" / f"{name}.xml").write_text(text, encoding="utf-8")
-        split = re.sub(r"[^\w-]", "-", sample.split or "default")
-        lists["Main", split].append(name)
         if sample.read_segmentation:
             objects = _object_map(sample, instances)
+            classes = np.r_[0, instances.class_id + 1, VOID].astype(np.min_scalar_type(-2 - len(dataset.categories)))
             write_label_map(out / "SegmentationObject" / f"{name}.png", objects)
-            write_label_map(out / "SegmentationClass" / f"{name}.png", np.r_[0, instances.class_id + 1, VOID][objects])
-            lists["Segmentation", split].append(name)
+            write_label_map(out / "SegmentationClass" / f"{name}.png", classes.take(objects))
+
+    (out / "Annotations").mkdir(parents=True)
+    lists = defaultdict(list)
+    for name, sample in zip(write_each(dataset.samples, write_one), dataset, strict=True):
+        for task in ("Main", "Segmentation") if sample.read_segmentation else ("Main",):
+            lists[task, re.sub(r"[^\w-]", "-", sample.split or "default")].append(name)
     for (task, split), names in lists.items():
         (out / "ImageSets" / task).mkdir(parents=True, exist_ok=True)
         (out / "ImageSets" / task / f"{split}.txt").write_text("\n".join(names) + "\n", encoding="utf-8")
@@ -43,13 +45,13 @@ def write(dataset: Dataset, out: Path) -> None:
 
 def _object_map(sample: Sample, instances: Instances) -> LabelMap:
     """A pixel holds one object, so smaller ones lie in front. Crowds and ignored pixels are void."""
-    objects = np.zeros((sample.height, sample.width), np.int32)
+    objects = np.zeros((sample.height, sample.width), np.min_scalar_type(-2 - len(instances)))
     masks = [(index, mask) for index, mask in enumerate(instances.masks or ()) if mask]
     for index, mask in masks:
-        objects[mask.window.slices][mask.pixels == (1 if instances.crowd[index] else IGNORE)] = VOID
+        np.copyto(objects[mask.window.slices], VOID, where=mask.pixels == (1 if instances.crowd[index] else IGNORE))
     for index, mask in sorted(masks, key=lambda entry: -entry[1].area):
         if not instances.crowd[index]:
-            objects[mask.window.slices][mask.foreground] = index + 1
+            np.copyto(objects[mask.window.slices], index + 1, where=mask.foreground)
     return objects
 
 

@@ -1,7 +1,7 @@
 """Writing a YOLO segmentation folder that Ultralytics can train on."""
 
 from collections import defaultdict
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ import yaml
 from wsis_jax.core.dataset import Dataset, Sample
 from wsis_jax.core.instances import Instances
 from wsis_jax.core.progress import log
-from wsis_jax.formats.export import copy_image, unique_stems, with_masks
+from wsis_jax.formats.export import copy_image, write_each
 from wsis_jax.formats.outlines import bridge, part_polygons
 from wsis_jax.formats.splits import hold_aside, photo_name
 
@@ -21,10 +21,7 @@ def write(dataset: Dataset, out: Path) -> None:
     splits = _splits(dataset)
     for split, samples in splits.items():
         (out / "labels" / split).mkdir(parents=True)
-        objects = with_masks(replace(dataset, samples=tuple(samples)))
-        for name, (sample, instances) in zip(unique_stems(samples), objects, strict=True):
-            copy_image(sample, out / "images" / split, name)
-            (out / "labels" / split / f"{name}.txt").write_text(_rows(sample, instances))
+        write_each(samples, partial(_write_one, out, split))
     if crowds := sum(int(sample.instances.crowd.sum()) for sample in dataset):
         log.warning("YOLO has no crowd regions, so %d are left out", crowds)
     folders = {split: f"images/{split}" for split in splits}
@@ -38,6 +35,11 @@ def write(dataset: Dataset, out: Path) -> None:
     }
     out.mkdir(exist_ok=True)
     (out / "data.yaml").write_text(yaml.safe_dump(config, sort_keys=False, allow_unicode=True), encoding="utf-8")
+
+
+def _write_one(out: Path, split: str, name: str, sample: Sample, instances: Instances) -> None:
+    copy_image(sample, out / "images" / split, name)
+    (out / "labels" / split / f"{name}.txt").write_text(_rows(sample, instances))
 
 
 def _splits(dataset: Dataset) -> dict[str, list[Sample]]:
@@ -61,5 +63,5 @@ def _rows(sample: Sample, instances: Instances) -> str:
         parts = part_polygons(mask) if mask else [instances.xyxy[index][[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)]
         if parts:
             shares = (bridge(parts) / (sample.width, sample.height)).ravel().tolist()
-            rows.append(f"{instances.class_id[index]} {' '.join(f'{share:.6f}' for share in shares)}\n")
+            rows.append(("%d" + " %.6f" * len(shares) + "\n") % (instances.class_id[index], *shares))
     return "".join(rows)

@@ -18,6 +18,7 @@ from wsis_jax.core.instances import Instances
 from wsis_jax.core.packed import with_objects
 from wsis_jax.core.progress import progress
 from wsis_jax.core.threads import thread_map
+from wsis_jax.core.views import View
 from wsis_jax.models.compiled import Compiled
 from wsis_jax.models.task import Network
 from wsis_jax.models.whole import WholeImageTask
@@ -46,12 +47,19 @@ class Predictor:
 
     def predict_batch(self, images: Sequence[Rgb], min_score: float = 0.5, batch: int | None = None) -> list[Instances]:
         """Images of any sizes, `batch` of one canvas at a time. A short batch is filled, so a canvas compiles once."""
-        images, batch, found = [as_rgb(image) for image in images], batch or _batch_size(), dict[int, Instances]()
+        images = [as_rgb(image) for image in images]
         views = [self.task.test_view((image.shape[1], image.shape[0])) for image in images]
+        return self._predict(images, views, min_score, batch or _batch_size())
+
+    def _predict(self, images: Sequence[Rgb], views: Sequence[View], min_score: float, batch: int) -> list[Instances]:
+        """An image may be smaller than its view's window, which is the whole of it."""
+        found = dict[int, Instances]()
         for canvas in {view.canvas for view in views}:
             group = [index for index, view in enumerate(views) if view.canvas == canvas]
             for chosen in (group[start : start + batch] for start in range(0, len(group), batch)):
-                pixels = np.resize([views[i].pixels(images[i]) for i in chosen], (batch, canvas[1], canvas[0], 3))
+                pixels = np.resize(
+                    [views[i].pixels(images[i], views[i].window[2:]) for i in chosen], (batch, canvas[1], canvas[0], 3)
+                )
                 sizes = np.resize(np.array([views[i].size for i in chosen], np.float32), (batch, 2))
                 predicted = jax.device_get(self.compiled(pixels, sizes))
                 for place, i in enumerate(chosen):
@@ -74,7 +82,9 @@ class Predictor:
         )
 
     def _predict_samples(self, samples: Sequence[Sample], min_score: float) -> list[Sample]:
-        return list(map(with_objects, samples, self.predict_batch([s.read_image() for s in samples], min_score)))
+        views = [self.task.test_view((sample.width, sample.height)) for sample in samples]
+        images = [sample.read_image(view.scale) for sample, view in zip(samples, views, strict=True)]
+        return list(map(with_objects, samples, self._predict(images, views, min_score, _batch_size())))
 
 
 def _batch_size() -> int:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wsis_jax.core.errors import InputError
+from wsis_jax.core.tables import look_up
 from wsis_jax.runs.marker import is_run
 
 if TYPE_CHECKING:  # it loads OpenCV, and `wsis label --help` reads this table
@@ -73,9 +74,7 @@ SAM_WEIGHTS = "facebook/sam2.1-hiera-tiny"
 
 
 def entry_of(name: str) -> Entry:
-    if name not in LABELLERS:
-        raise InputError(f"there is no method {name!r}; choose one of {', '.join(LABELLERS)}")
-    return LABELLERS[name]
+    return look_up(LABELLERS, name, "method")
 
 
 def make_labeller(

@@ -92,7 +92,7 @@ class Tower(nnx.Module):
         return self.norms[-1](x)
 
 
-class Neck(nnx.Module):
+class Adapter(nnx.Module):
     """What a frozen backbone needs before a classifier: fewer channels, a summary of the whole view, and a Tower."""
 
     def __init__(self, channels: int, config: ConfigDict, dtype: DTypeLike, rng: np.random.Generator) -> None:

@@ -3,7 +3,7 @@
 import pkgutil
 from typing import Any
 
-from wsis_jax.core.errors import InputError
+from wsis_jax.core.tables import look_up
 from wsis_jax.models.task import Task
 
 # A class, or where to import it from. A config file may add its own; a run folder only ever names an entry.
@@ -19,6 +19,5 @@ TASKS: dict[str, Any] = {
 
 
 def task_class(name: str) -> type[Task]:
-    if name not in TASKS:
-        raise InputError(f"there is no task {name!r}; choose one of {', '.join(TASKS)}, or add yours to TASKS")
-    return pkgutil.resolve_name(TASKS[name]) if isinstance(TASKS[name], str) else TASKS[name]
+    entry = look_up(TASKS, name, "task")
+    return pkgutil.resolve_name(entry) if isinstance(entry, str) else entry

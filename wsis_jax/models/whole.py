@@ -42,7 +42,8 @@ class WholeImageTask(Task):
 
     @abstractmethod
     def instances(self, predicted: Any, view: View, image: Rgb, min_score: float) -> Instances:
-        """One image's share of `predict`, in NumPy, as objects of the original image."""
+        """One image's share of `predict`, in NumPy, as objects of the original image, which `image` may be
+        smaller than."""
 
 
 def whole_view(config: ConfigDict, size: Size) -> View:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Array, Bool, Float
 
 Boxes = Float[Array, "... 4"]
 _MAX_GROWTH = math.log(1000 / 16)  # without a cap, one wild delta overflows
@@ -37,6 +37,11 @@ def iou(first: Boxes, second: Boxes) -> Float[Array, "..."]:
     """The two broadcast against each other."""
     shared = intersection(first, second)
     return shared / jnp.maximum(area(first) + area(second) - shared, 1e-6)
+
+
+def mostly_inside(boxes: Boxes, regions: Boxes) -> Bool[Array, "..."]:
+    """The rule by which a box that lies in a crowd is neither an object nor background."""
+    return intersection(boxes, regions) > 0.5 * area(boxes)
 
 
 def coverage(boxes: Boxes, cells: int) -> Float[Array, "... cells cells"]:

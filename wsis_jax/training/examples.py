@@ -8,6 +8,7 @@ import numpy as np
 from wsis_jax.core.cache import content_key, file_key
 from wsis_jax.core.dataset import Dataset, Sample
 from wsis_jax.core.threads import thread_map
+from wsis_jax.core.views import read_views
 from wsis_jax.models.task import Example, Task
 from wsis_jax.training.features import FeatureStore
 from wsis_jax.training.hosts import own_share
@@ -68,7 +69,7 @@ class Examples:
             inputs = self.features.read(self.image_keys[draw.image], view)
         else:
             view = self.task.jitter(view, rng)
-            inputs = view.pixels(sample.read_image())
+            [inputs] = read_views(sample, [view])
         return {**self.task.make_example(sample, draw.view, view, inputs, rng), "seed": seed}
 
     def batches(self, start: int, stop: int) -> Iterator[Example]:

@@ -17,7 +17,7 @@ from wsis_jax.core.files import atomic_path
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.progress import progress
 from wsis_jax.core.threads import thread_map
-from wsis_jax.core.views import View
+from wsis_jax.core.views import View, read_views
 from wsis_jax.models.backbones.table import Backbone
 from wsis_jax.models.task import Network
 from wsis_jax.runs.checkpoints import by_path
@@ -66,8 +66,7 @@ class FeatureStore:
         return replace(view, flip=False) if self._mirror and view.size[0] == view.canvas[0] else view
 
     def _cut(self, sample: Sample, image_key: str, views: Sequence[View]) -> list[_Pending]:
-        image = sample.read_image()
-        return [(self._path(image_key, view), view.pixels(image)) for view in views]
+        return list(zip((self._path(image_key, view) for view in views), read_views(sample, views), strict=True))
 
     def _compute(self, batch: list[_Pending]) -> None:
         images = np.stack([image for _, image in batch])

@@ -12,8 +12,11 @@ from wsis_jax.configs.presets import semantic
 
 
 def get_config() -> ConfigDict:
-    config = for_cpu(semantic.get_config(), epochs=2.0, batch_size=8, learning_rate=0.002)
+    config = for_cpu(semantic.get_config(), epochs=3.0, batch_size=8, learning_rate=0.0015)
     config.data.method = "dino"
     config.view.update(canvases=((448, 336), (336, 448)), stretch=True, crop=0)
-    config.deeplab.update(width=128, dilations=(1, 2), dropout=0.1)
+    config.deeplab.update(width=256, dilations=(), dropout=0.1)  # convolutions here overfit a few thousand images
+    config.test.crf.update(
+        steps=5, smooth_weight=1.0, smooth_sigma=2.0, colour_weight=5.0, place_sigma=25.0, colour_sigma=7.0
+    )
     return config

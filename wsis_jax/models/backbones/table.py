@@ -9,7 +9,7 @@ from jax.typing import DTypeLike
 from jaxtyping import Array, Float, UInt8
 from ml_collections import ConfigDict
 
-from wsis_jax.core.errors import InputError
+from wsis_jax.core.tables import look_up
 from wsis_jax.models.backbones.colours import WithColours
 from wsis_jax.models.backbones.darknet import Darknet
 from wsis_jax.models.backbones.dinov2 import Dinov2
@@ -50,6 +50,4 @@ BACKBONES: dict[str, Callable[[ConfigDict, DTypeLike, np.random.Generator], Back
 
 
 def build_backbone(config: ConfigDict, dtype: DTypeLike, rng: np.random.Generator) -> Backbone:
-    if config.name not in BACKBONES:
-        raise InputError(f"there is no backbone {config.name!r}; choose one of {', '.join(BACKBONES)}")
-    return BACKBONES[config.name](config, dtype, rng)
+    return look_up(BACKBONES, config.name, "backbone")(config, dtype, rng)

@@ -14,10 +14,7 @@ from wsis_jax.ops.select import nms
 
 def anchors_of(levels: Levels, stride: int, config: ConfigDict) -> Float[Array, "n 4"]:
     (rows, columns), scales, ratios = levels.maps.shape[1:3], config.rpn.anchor_scales, config.rpn.anchor_ratios
-    anchors = [box_ops.anchors(rows, columns, stride, scales, ratios)]
-    if levels.fine is not None:
-        anchors.append(box_ops.anchors(2 * rows, 2 * columns, stride / 2, [0.6 * min(scales)], ratios))
-    return jnp.concatenate(anchors)
+    return jnp.asarray(box_ops.anchors(rows, columns, stride, scales, ratios))
 
 
 def propose(

@@ -22,8 +22,7 @@ from wsis_jax.models.convolution import Maps
 from wsis_jax.models.layers import dropout
 from wsis_jax.models.task import Terms
 from wsis_jax.models.truth import Truth
-from wsis_jax.ops.boxes import coverage, sides
-from wsis_jax.ops.losses import projection_loss, smooth_l1, weighted_mean
+from wsis_jax.ops.losses import smooth_l1, weighted_mean
 
 
 def cascade_loss(
@@ -53,15 +52,10 @@ def _outline_terms(outlines: Outlines, rois: Array, counted: Array, truth: Truth
     targets = jax.vmap(partial(roi_targets, size=own.size, config=config))(truth, rois, frames, counted)
     pixels, has_mask = optax.sigmoid_binary_cross_entropy(logits, targets.masks), targets.known.max(axis=(2, 3)) > 0
     shared, union = _overlap(logits, targets)
-    terms = {
+    return {
         "outline": own.weight * weighted_mean(pixels, targets.known),
         "quality": weighted_mean(optax.sigmoid_binary_cross_entropy(quality, shared / (union + 1e-6)), has_mask),
     }
-    if own.projection_weight:
-        boxes = (targets.boxes - jnp.tile(frames[..., :2], 2)) / jnp.tile(jnp.maximum(sides(frames), 1), 2)
-        missed = jax.vmap(projection_loss)(jax.nn.sigmoid(logits), coverage(boxes, own.size))
-        terms["projection"] = own.projection_weight * weighted_mean(missed, targets.labels > 0)
-    return terms
 
 
 def _rpn_terms(logits: Array, deltas: Array, targets: AnchorTargets, config: ConfigDict) -> Terms:

@@ -15,7 +15,7 @@ from wsis_jax.core.errors import InputError
 from wsis_jax.models.backbones.table import Backbone
 from wsis_jax.models.cascade.outline import OutlineHead
 from wsis_jax.models.convolution import Conv, Maps, max_pool
-from wsis_jax.models.layers import Dense, LayerNorm, unpatch
+from wsis_jax.models.layers import Dense, LayerNorm
 from wsis_jax.ops.warp import resize, warp
 
 
@@ -30,8 +30,7 @@ class Outputs(NamedTuple):
 
 class Levels(NamedTuple):
     wide: Maps  # what the neck's last pointwise layer reads
-    maps: Maps  # at the backbone's stride
-    fine: Maps | None  # at half of it
+    maps: Maps  # its output
 
 
 class Neck(nnx.Module):
@@ -39,13 +38,13 @@ class Neck(nnx.Module):
 
     def __init__(self, inputs: int, config: ConfigDict, dtype: DTypeLike, rng: np.random.Generator) -> None:
         widths = (inputs, *config.neck_widths)
-        self.channels, self.wide_channels = width, wide = widths[-1], widths[-2:][0]
+        self.channels = width = widths[-1]
+        self.wide_channels = widths[-2:][0]
         self.layers = nnx.List(Dense.new(first, second, dtype, rng) for first, second in pairwise(widths))
         self.norms = nnx.List(LayerNorm.new(size) for size in config.neck_widths)
         self.convs = nnx.List(
             Conv.new(3, width, width, dtype, rng, std=0.01, dilation=d) for d in config.neck_dilations
         )
-        self.detail = Dense.new(wide, 4 * width, dtype, rng, std=0.01) if config.pyramid else None
 
     def __call__(self, x: Maps) -> Levels:
         wide = x
@@ -54,7 +53,7 @@ class Neck(nnx.Module):
             x = norm(layer(wide))
         for conv in self.convs:
             x += conv(jax.nn.relu(x))
-        return Levels(wide, x, None if self.detail is None else unpatch(jnp.tile(x, 4) + self.detail(wide), 2))
+        return Levels(wide, x)
 
 
 class Rpn(nnx.Module):
@@ -109,20 +108,16 @@ class Cascade(nnx.Module):
         width = 2 * self.plain.second.bias.shape[0]
         self.box_class, self.instance_class = (Dense.new(width, classes + 1, dtype, rng, std=0.01) for _ in range(2))
         self.deltas = Dense.new(width, 4 * classes, dtype, rng, std=0.001)
-        self.fine_rpn = Rpn(self.neck.channels, config.rpn.width // 3, ratios, dtype, rng) if config.pyramid else None
         outline = self.neck.wide_channels, self.stride, config.outline
         self.outline = OutlineHead(*outline, dtype, rng) if config.outline.width else None
 
     def proposals(self, levels: Levels) -> tuple[Float[Array, "b n"], Float[Array, "b n 4"]]:
         """Stage 1's logits and deltas, in the order of `flow.anchors_of`."""
         values = self.rpn(levels.maps)
-        if self.fine_rpn is not None and levels.fine is not None:
-            values = jnp.concatenate([values, self.fine_rpn(levels.fine)], axis=1)
         return values[..., 0], values[..., 1:]
 
     def stages(self, levels: Levels, boxes: Float[Array, "b r 4"]) -> Outputs:
-        maps, stride = (levels.maps, self.stride) if levels.fine is None else (levels.fine, self.stride / 2)
-        rois = warp(maps, boxes / stride, self.warp_size, self.dtype)
+        rois = warp(levels.maps, boxes / self.stride, self.warp_size, self.dtype)
         rois = max_pool(rois, self.warp_size // self.mask_input)
         mask_logits = self.mask(rois)
         masked = rois * resize(jax.nn.sigmoid(mask_logits), self.mask_input)[..., None]

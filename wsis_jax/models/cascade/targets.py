@@ -31,7 +31,6 @@ class AnchorTargets(NamedTuple):
 class RoiTargets(NamedTuple):
     counted: Bool[Array, " r"]
     labels: Int[Array, " r"]
-    boxes: Float[Array, "r 4"]
     deltas: Float[Array, "r 4"]
     masks: Float[Array, "r m m"]
     known: Float[Array, "r m m"]  # 0 where the mask is ignored, and all over an RoI that has no mask
@@ -44,7 +43,7 @@ def overlaps(boxes: Float[Array, "n 4"], truth: Truth) -> Float[Array, "g n"]:
 
 def match(boxes: Float[Array, "n 4"], truth: Truth) -> Match:
     table = overlaps(boxes, truth)
-    covered = box_ops.intersection(truth.boxes[:, None], boxes) > 0.5 * box_ops.area(boxes)
+    covered = box_ops.mostly_inside(boxes, truth.boxes[:, None])
     best = table.max(axis=0)
     # XLA's argmax is many times slower on a CPU than two plain reductions.
     index = jnp.where(table >= best - 1e-6, jnp.arange(len(table))[:, None], 0).max(axis=0)
@@ -102,4 +101,4 @@ def roi_targets(
     area = stored[:, 0].mean(axis=(1, 2)) * box_ops.area(sources) * size**2 / jnp.maximum(box_ops.area(frames), 1)
     known = (1 - ignored) * (foreground & (area > 0))[:, None, None]
     labels, counted = jnp.where(foreground, truth.labels[found.best], 0), counted & (foreground | ~found.in_crowd)
-    return RoiTargets(counted, labels, truth.boxes[found.best], deltas, masks, known, area)
+    return RoiTargets(counted, labels, deltas, masks, known, area)

@@ -10,7 +10,7 @@ from ml_collections import ConfigDict
 from wsis_jax.core.errors import InputError
 from wsis_jax.models.backbones.table import Backbone
 from wsis_jax.models.backbones.vgg import Vgg16, pool_in_place
-from wsis_jax.models.convolution import Conv, Maps, Neck, upsample
+from wsis_jax.models.convolution import Adapter, Conv, Maps, upsample
 from wsis_jax.models.layers import Dense, dropout, fold_in, unpatch
 
 _THINNING = 4  # one in so many of VGG-16's 4,096 fully connected units is kept
@@ -41,7 +41,7 @@ class LightHead(nnx.Module):
     def __init__(
         self, channels: int, outputs: int, config: ConfigDict, dtype: DTypeLike, rng: np.random.Generator
     ) -> None:
-        self.neck, self.detail = Neck(channels, config, dtype, rng), config.detail
+        self.neck, self.detail = Adapter(channels, config, dtype, rng), config.detail
         self.classifier = Dense.new(config.width, outputs, dtype, rng, std=0.01)
         self.parts = Dense.new(config.width, config.detail**2 * outputs, dtype, rng, std=0.001)
 

@@ -19,7 +19,7 @@ from wsis_jax.core.instances import Instances
 from wsis_jax.core.views import View
 from wsis_jax.formats.labelmaps import class_regions
 from wsis_jax.models.backbones.table import Backbone
-from wsis_jax.models.deeplab.network import LargeFov, LightHead, pixel_head
+from wsis_jax.models.deeplab.network import pixel_head
 from wsis_jax.models.deeplab.scores import ClassScores, likely_labels
 from wsis_jax.models.task import Example, Features, Moment, Terms
 from wsis_jax.models.whole import WholeImageTask
@@ -33,13 +33,17 @@ class Grid(NamedTuple):
 class SemanticTask(WholeImageTask):
     semantic, use = True, "a semantic segmenter, which takes no boxes; use wsis predict"
 
-    def build_head(self, backbone: Backbone, rng: np.random.Generator) -> LargeFov | LightHead:
+    def build_head(self, backbone: Backbone, rng: np.random.Generator) -> Any:
         self.check_canvases(backbone.stride)
-        head = pixel_head(backbone, len(self.class_names) + 1, self.config.deeplab, self.dtype, rng)
+        head = self.pixel_head(backbone, rng)
         if self.config.view.crop % backbone.stride or (self.config.view.crop and self.config.backbone.frozen):
             raise InputError(f"view.crop must be a multiple of {backbone.stride}, and 0 for a frozen backbone")
         self.cells = head.detail / backbone.stride  # to a pixel
         return head
+
+    def pixel_head(self, backbone: Backbone, rng: np.random.Generator) -> Any:
+        """Any module with a `detail`, whose call takes features and dropout keys and gives each part's logits."""
+        return pixel_head(backbone, len(self.class_names) + 1, self.config.deeplab, self.dtype, rng)
 
     def class_layers(self) -> dict[str, tuple[int, int]]:
         return dict.fromkeys(("head.classifier", "head.parts"), (1, 1))
@@ -58,19 +62,19 @@ class SemanticTask(WholeImageTask):
         classes = labelled_map(sample, sample.read_instances().masks or ())
         return {"inputs": inputs, "labels": _on_canvas(classes, view, self.cells)}
 
-    def loss(self, head: LargeFov | LightHead, features: Features, batch: dict[str, Array], moment: Moment) -> Terms:
+    def loss(self, head: Any, features: Features, batch: dict[str, Array], moment: Moment) -> Terms:
         """The cross-entropy of the cells that are not ignored."""
         logits, labels = head(features, moment.keys), batch["labels"]
         own = jnp.where(labels[..., None] == np.arange(logits.shape[-1]), logits, 0).sum(axis=-1)
         return {"pixels": weighted_mean(jax.nn.logsumexp(logits, axis=-1) - own, labels != VOID)}
 
-    def predict(self, head: LargeFov | LightHead, features: Features, sizes: Float[Array, "b 2"]) -> Grid:
+    def predict(self, head: Any, features: Features, sizes: Float[Array, "b 2"]) -> Grid:
         return Grid(head(features))
 
     def instances(self, predicted: Any, view: View, image: Rgb, min_score: float) -> Instances:
         scores = ClassScores.of(predicted.logits, view, likely_labels(predicted.logits, view))
         scores = scores.refined(image, CrfSettings(**self.config.test.crf))
-        return class_regions(scores.class_map(image.shape[1], image.shape[0]))
+        return class_regions(scores.class_map(view.window.width, view.window.height))
 
 
 def _on_canvas(classes: ClassMap, view: View, cells: float) -> ClassMap:

@@ -9,7 +9,7 @@ from jaxtyping import Array, Float, Key
 from ml_collections import ConfigDict
 
 from wsis_jax.core.resize import resize
-from wsis_jax.models.convolution import Maps, Neck, max_pool
+from wsis_jax.models.convolution import Adapter, Maps, max_pool
 from wsis_jax.models.layers import Dense, dropout, fold_in
 
 
@@ -17,7 +17,7 @@ class DeepMask(nnx.Module):
     def __init__(
         self, channels: int, cells: int, config: ConfigDict, dtype: DTypeLike, rng: np.random.Generator
     ) -> None:
-        self.neck = Neck(channels, config.neck, dtype, rng) if config.neck.width else None
+        self.neck = Adapter(channels, config.neck, dtype, rng) if config.neck.width else None
         channels, self.size, self.rate = config.neck.width or channels, config.size, config.dropout
         self.reduce = Dense.new(channels, config.width, dtype, rng, std=0.1 * channels**-0.5)
         self.down, self.up = _low_rank(cells, config, dtype, rng)

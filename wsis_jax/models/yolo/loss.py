@@ -7,7 +7,7 @@ from jaxtyping import Array, Float, Int
 from ml_collections import ConfigDict
 
 from wsis_jax.models.yolo.network import Grid
-from wsis_jax.ops.boxes import area, centres, intersection, iou, sides
+from wsis_jax.ops.boxes import centres, iou, mostly_inside, sides
 
 
 def yolo_loss(
@@ -39,5 +39,4 @@ def _first_in_cell(cells: Int[Array, "g 2"], present: Array) -> Array:
 
 
 def _in_crowd(predicted: Array, boxes: Array, labels: Array) -> Array:
-    covered = intersection(predicted[..., None, :], boxes) > 0.5 * area(predicted)[..., None]
-    return (covered & (labels < 0)).any(axis=-1)
+    return (mostly_inside(predicted[..., None, :], boxes) & (labels < 0)).any(axis=-1)

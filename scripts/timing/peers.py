@@ -1,20 +1,14 @@
-"""What people run today, for the benchmark and the tests' reference outputs.
+"""What people run today, for the benchmark and the tests' reference outputs."""
 
-python -m scripts.peers VOC SPLIT   labels a split with cv2.grabCut, as a whole command
-"""
-
-import sys
 from collections.abc import Callable
+from typing import Any
 
 import cv2
 import numpy as np
 
-from wsis_jax.baselines.crf import CrfSettings
-from wsis_jax.core.dataset import Sample
 from wsis_jax.core.geometry import Box, Boxes, pixel_window, widen
 from wsis_jax.core.images import Rgb
-from wsis_jax.core.threads import thread_map
-from wsis_jax.formats.read import read_dataset
+from wsis_jax.core.instances import Instances
 from wsis_jax.labeling.table import SAM_WEIGHTS
 
 
@@ -48,15 +42,9 @@ def transformers_sam() -> Callable[[Rgb, Boxes], np.ndarray]:
 
 
 def torchvision_mask_rcnn(detections: int) -> Callable[[Rgb], np.ndarray]:
-    """R50-FPN at its default size. Its weights are random, which changes no shape once every score passes."""
     import torch
-    from torchvision.models.detection import maskrcnn_resnet50_fpn
 
-    options = {"box_score_thresh": 0.0, "box_detections_per_img": detections, "num_classes": 21}
-    model = maskrcnn_resnet50_fpn(weights=None, weights_backbone=None, **options).eval()
-    for module in model.modules():  # the statistics of fresh batch norms would let the activations overflow
-        if isinstance(module, torch.nn.BatchNorm2d):
-            torch.nn.init.constant_(module.weight, 0.5)
+    model = _mask_rcnn(box_score_thresh=0.0, box_detections_per_img=detections).eval()
 
     def predict(image: Rgb) -> np.ndarray:
         with torch.inference_mode():
@@ -65,7 +53,38 @@ def torchvision_mask_rcnn(detections: int) -> Callable[[Rgb], np.ndarray]:
     return predict
 
 
-def pydensecrf_labels(image: Rgb, logits: np.ndarray, settings: CrfSettings) -> np.ndarray:
+def torchvision_mask_rcnn_update(image: Rgb, objects: Instances) -> Callable[[], Any]:
+    import torch
+
+    model = _mask_rcnn().train()
+    optimizer = torch.optim.SGD(model.parameters(), 1e-6, 0.9)
+    target = {
+        "boxes": torch.tensor(objects.xyxy, dtype=torch.float32),
+        "labels": torch.tensor(objects.class_id % 20 + 1),
+        "masks": torch.from_numpy(objects.dense_masks(*image.shape[:2]).view(np.uint8)),
+    }
+
+    def update() -> None:
+        optimizer.zero_grad()
+        torch.stack(list(model([torch.tensor(image).permute(2, 0, 1) / 255], [target]).values())).sum().backward()
+        optimizer.step()
+
+    return update
+
+
+def _mask_rcnn(**options: float) -> Any:
+    """R50-FPN at its default size. Its weights are random, which changes no shape once every score passes."""
+    import torch
+    from torchvision.models.detection import maskrcnn_resnet50_fpn
+
+    model = maskrcnn_resnet50_fpn(weights=None, weights_backbone=None, num_classes=21, **options)
+    for module in model.modules():  # the statistics of fresh batch norms would let the activations overflow
+        if isinstance(module, torch.nn.BatchNorm2d):
+            torch.nn.init.constant_(module.weight, 0.5)
+    return model
+
+
+def pydensecrf_labels(image: Rgb, logits: np.ndarray, settings: Any) -> np.ndarray:
     from pydensecrf.densecrf import DenseCRF2D
 
     height, width, labels = logits.shape
@@ -74,12 +93,3 @@ def pydensecrf_labels(image: Rgb, logits: np.ndarray, settings: CrfSettings) -> 
     crf.addPairwiseGaussian(settings.smooth_sigma, settings.smooth_weight)
     crf.addPairwiseBilateral(settings.place_sigma, settings.colour_sigma, image.copy(), settings.colour_weight)
     return np.asarray(crf.inference(settings.steps)).argmax(axis=0).reshape(height, width)
-
-
-def _count_pixels(sample: Sample) -> int:
-    image = sample.read_image()
-    return sum(int(opencv_grabcut(image, box).sum()) for box in sample.instances.xyxy)
-
-
-if __name__ == "__main__":
-    print(sum(thread_map(_count_pixels, read_dataset(sys.argv[1], split=sys.argv[2]))), "foreground pixels")

@@ -1,0 +1,114 @@
+"""What is timed, on which inputs, and beside what."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from scripts.timing.inputs import CLASSES, CROWDED, HUGE, PHOTOS, Input
+from scripts.timing.ours import labeller_options
+from wsis_jax.formats.write import FORMATS
+from wsis_jax.labeling.table import LABELLERS
+
+_IMAGES, _FILES = ("1", "10", "100"), ("10", "100", "1000")
+_TRAINED = {
+    "segmenter": "best_cpu",
+    "yolo-grid": "yolo_cpu",
+    "deeplab-box": "deeplab_box_cpu",
+    "deepmask": "deepmask_cpu",
+}
+_MAIN = ("sam", "dino", "grabcut")
+
+
+class Side(NamedTuple):
+    name: str
+    function: str  # of ours.py or theirs.py
+    argument: str = ""
+    slow: bool = False  # its time for 100 images is taken as ten times that for 10
+
+
+class Case(NamedTuple):
+    ours: Side
+    peers: tuple[Side, ...]
+    inputs: tuple[str, ...]
+    command: Callable[[Input], list[object]] | None = None  # timed on the first two inputs
+    one_core: bool = False
+
+
+def labellers(every_input: bool, _: str) -> Iterator[Case]:
+    """Networks stand beside SAM in PyTorch, and the rest beside OpenCV's GrabCut."""
+    for name in (*LABELLERS, "sam:640", "sam:1024"):
+        method = f"{name}:{_TRAINED[name]}" if name in _TRAINED else name
+        network = name.startswith(("sam", "dino")) or name in _TRAINED
+        peer = Side("SAM 2.1 in PyTorch", "theirs:sam", "", True) if network else Side("cv2.grabCut", "theirs:grabcut")
+        inputs = (*_IMAGES, PHOTOS, CROWDED) if every_input or name in _MAIN else ("10",)
+
+        def command(input: Input, method: str = method) -> list[object]:
+            options = (f"--{option}={value}" for option, value in labeller_options(input, method).items())
+            return ["label", input.file("coco.json"), *options, "--out", input.folder / "masks.json"]
+
+        yield Case(Side(f"label {name}", "ours:label", method), (peer,), inputs, command)
+    yield Case(Side("DenseCRF", "ours:crf"), (Side("pydensecrf2", "theirs:crf"),), ("1", "10"), one_core=True)
+
+
+def readers(*_: object) -> Iterator[Case]:
+    for kind in ("coco.json", "voc", "yolo", "cvat.xml", "labelme", "sbd"):
+        peers = (Side("the bare parser", "theirs:parse", kind),)
+        inputs = (*_FILES, *[CROWDED, CLASSES] * (kind != "sbd"), *[HUGE] * (kind == "coco.json"))
+        ours = Side(f"read {kind.partition('.')[0]}", "ours:read", kind)
+        if kind in ("coco.json", "voc", "yolo"):
+            peers = (Side("supervision", "theirs:supervision_read", kind),)
+        if kind == "coco.json":
+            yield Case(ours, (*peers, Side("pycocotools", "theirs:coco_read", "pycocotools.coco")), inputs)
+        else:
+            yield Case(ours, peers, inputs)
+
+
+def writers(*_: object) -> Iterator[Case]:
+    for format in FORMATS:
+        peer = Side("pycocotools and json", "theirs:rle_write")
+        if format in ("coco-polygons", "voc", "yolo"):
+            peer = Side("supervision", "theirs:supervision_write", format)
+        elif format == "maps":
+            peer = Side("NumPy and Pillow", "theirs:png_write")
+        inputs = (*_FILES, PHOTOS, CROWDED, CLASSES, *[HUGE] * (format == "coco"))
+        yield Case(Side(f"write {format}", "ours:write", format), (peer,), inputs)
+
+
+def training(_: bool, preset: str) -> Iterator[Case]:
+    peer = Side("plain TFRecords", "theirs:records")
+    yield Case(Side("records", "ours:records"), (peer,), (*_FILES, PHOTOS, CROWDED))
+    peer = Side("torchvision", "theirs:pipeline")
+    for which in ("weak_grabcut:tf.data", "weak_grabcut:threads", "best_cpu:tf.data"):
+        inputs = ("100", PHOTOS, CROWDED) if which.endswith("t:tf.data") else ("100",)
+        yield Case(Side(f"pipeline {which}", "ours:pipeline", which), (peer,), inputs, one_core=True)
+    peer = Side("Mask R-CNN", "theirs:step")
+    yield Case(Side(f"update {preset}", "ours:step", preset), (peer,), ("10", CROWDED, CLASSES))
+
+
+def prediction(_: bool, preset: str) -> Iterator[Case]:
+    def command(input: Input) -> list[object]:
+        return ["predict", input.root / "runs" / preset, input.file("coco.json"), "--out", input.folder / "out.json"]
+
+    peer = Side("Mask R-CNN", "theirs:predict", "", True)
+    yield Case(Side(f"predict {preset}", "ours:predict", preset), (peer,), (*_IMAGES, PHOTOS), command)
+
+
+def review(*_: object) -> Iterator[Case]:
+    def evaluate(input: Input) -> list[object]:
+        return ["evaluate", input.file("truth.json"), input.file("found.json")]
+
+    def report(input: Input) -> list[object]:
+        return ["report", input.file("coco.json"), input.file("truth.json"), "--out", input.folder / "a.html"]
+
+    inputs, peers = (*_FILES, PHOTOS, CROWDED, CLASSES), ("pycocotools", "hotcoco")
+    yield Case(
+        Side("evaluate", "ours:evaluate"),
+        tuple(Side(p, "theirs:evaluate", p) for p in peers),
+        (*inputs, HUGE),
+        evaluate,
+    )
+    yield Case(Side("report", "ours:report"), (Side("supervision", "theirs:report"),), inputs, report)
+
+
+PARTS: dict[str, Callable[[bool, str], Iterator[Case]]] = {
+    part.__name__: part for part in (labellers, readers, writers, training, prediction, review)
+}
