@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -19,7 +20,6 @@ from wsis_jax.papers.layout import Table
 from wsis_jax.papers.reproduce import reproduce
 from wsis_jax.papers.tables import TABLES
 from wsis_jax.workflows.ranking import learn_ranking
-from wsis_jax.workflows.validate import validate
 
 
 @pytest.fixture(scope="module")
@@ -55,19 +55,24 @@ def test_yolo_learns_and_gives_its_boxes_and_its_grid(voc, yolo, tmp_path, wsis)
 
 def test_every_table_and_figure_is_made_and_a_repeat_measures_nothing(voc, yolo, tmp_path, monkeypatch):
     monkeypatch.setattr("wsis_jax.workflows.fit.announce_costs", lambda *_: None)
+    trained, asked = {}, []
 
-    def only_semantic(run, val):
-        """The tables score the other runs themselves."""
-        return validate(run, val) if run.config.task == "semantic" else text(run.folder / "metrics.json", "{}")
+    def once_for_each_network(config, folder, data, **options):
+        asked.append((config.task, config.data.method, config.data.keep_masks, isinstance(data, list)))
+        if (key := (config.task, config.rounds.count)) not in trained:
+            train(config, trained.setdefault(key, folder), data, **options)
+        else:
+            shutil.copytree(trained[key], folder, dirs_exist_ok=True)
 
-    monkeypatch.setattr("wsis_jax.workflows.train.validate", only_semantic)
+    monkeypatch.setattr("wsis_jax.papers.experiments.train", once_for_each_network)
     cascade = tiny("train.steps=3", "train.pipeline=threads")
     others = (light(f"{name}_cpu", "train.steps=3") for name in ("semantic", "deeplab_box", "deepmask"))
     setting = tmp_path, voc, Presets(cascade, yolo, *others), None, voc, 2
     lab = Experiments(*setting)
     tables = {name: reproduce(name, lab, tmp_path) for name in CHOICES}
     assert [len(table.measured) for table in tables.values()] == [9, 9, 9, 10, 3, 7, 4, 8, 5, 9, 4]
-    assert tuple(TABLES) == CHOICES
+    assert tuple(TABLES) == CHOICES and len(asked) == 7 + 4 + 8 + 5
+    assert {("deepmask", "given", False, False), ("semantic", "mcg-grabcut-plus", True, True)} < set(asked)
     assert sorted(file.stem[7:] for file in tmp_path.glob("figure-*.png")) == ["5.4", "5.5", "5.7", "5.8", "S1", "S2"]
     row = list(csv.DictReader((tmp_path / "table-S1.csv").read_text().splitlines()))[2]
     assert (row["row"], row["Mean IoU, paper"]) == ("grabcut", "72.9") and float(row["Mean IoU"]) > 85

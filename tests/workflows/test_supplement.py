@@ -9,7 +9,7 @@ from PIL import Image
 
 from tests.samples import SHAPES, dense, mask_iou, scenes
 from tests.workflows.tiny import assert_same_weights, light
-from wsis_jax import InputError, label, predict, read_dataset, train, write_dataset
+from wsis_jax import InputError, label, label_image, predict, read_dataset, train, write_dataset
 from wsis_jax.runs.folder import Run
 from wsis_jax.workflows.rounds import later_round
 from wsis_jax.workflows.supervision import Supervision
@@ -69,6 +69,8 @@ def test_a_box_network_learns_and_labels(preset, method, data, tmp_path):
     assert (found.made_by["method"], found.made_by["box_only"]) == (method, True)
     pairs = zip(read_dataset(data, split="val"), found, strict=True)
     assert np.concatenate([mask_iou(dense(a), dense(b)) for a, b in pairs]).mean() > 0.72
+    odd = label_image(np.zeros((30, 40, 3), np.uint8), [[0, 0, 40, 30], [39, 29, 40, 30]], weights=tmp_path / "run")
+    assert odd.mask.any(axis=(1, 2)).all()
     with pytest.raises(InputError, match="needs boxes"):
         predict(tmp_path / "run", data, tmp_path / "b.json")
 

@@ -35,7 +35,8 @@ def labelled_map(sample: Sample, masks: Sequence[Mask | None]) -> ClassMap:
     layers = _layers(sample, masks, ~instances.crowd)
     for mask, value in sorted(layers, key=lambda layer: -np.count_nonzero(layer[0].pixels)):
         np.copyto(canvas[mask.window.slices], value, where=mask.foreground)
-        np.copyto(canvas[mask.window.slices], VOID, where=mask.pixels == IGNORE)
+        if mask.pixels.max(initial=0) == IGNORE:
+            np.copyto(canvas[mask.window.slices], VOID, where=mask.pixels == IGNORE)
     return canvas
 
 

@@ -4,15 +4,14 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import numpy as np
 
 from wsis_jax.core.dataset import Dataset, Sample, Segmentation, plain_name
 from wsis_jax.core.errors import InputError
-from wsis_jax.core.images import IMAGE_SUFFIXES
 from wsis_jax.core.instances import Instances
+from wsis_jax.formats.locate import stem
 
 _DISJOINT_SPLITS = {"train", "val", "test"}
 
@@ -46,7 +45,7 @@ def align(truth: Dataset, predictions: Dataset) -> Alignment:
             f"({_some(true_names)})"
         )
     numbers = {name: number for number, name in enumerate(true_names + unknown)}
-    true_ids, found_ids = (np.array([numbers.get(n, -1) for n in ns], int) for ns in (truth.class_names, found_names))
+    true_ids, found_ids = (_changes([numbers.get(n, -1) for n in ns]) for ns in (truth.class_names, found_names))
     pairs = tuple(
         ImagePair(_renumber(true, true_ids), _renumber(found, found_ids))
         for true, found in zip(truth, partners, strict=True)
@@ -76,13 +75,17 @@ def _true_spellings(names: Sequence[str], true_names: Sequence[str]) -> list[str
     return [spellings.get(plain_name(name), name) for name in names]
 
 
-def _renumber(sample: Sample, class_ids: np.ndarray) -> Sample:
-    if np.array_equal(class_ids, np.arange(len(class_ids))):
+def _changes(class_ids: list[int]) -> np.ndarray | None:
+    return None if class_ids == list(range(len(class_ids))) else np.array(class_ids, int)
+
+
+def _renumber(sample: Sample, class_ids: np.ndarray | None) -> Sample:
+    if class_ids is None:
         return sample
     read = sample.read_segmentation
 
     def read_renumbered() -> Segmentation:
-        assert read is not None
+        assert read is not None and class_ids is not None
         segmentation = read()
         if segmentation.semantic is None:
             return segmentation
@@ -110,8 +113,7 @@ def _match_images(truth: Dataset, predictions: Dataset) -> list[Sample | None]:
 
 
 def _stem(sample: Sample) -> str:
-    name = PurePosixPath(unicodedata.normalize("NFC", sample.file_name))
-    return name.stem if name.suffix.lower() in IMAGE_SUFFIXES else name.name
+    return stem(unicodedata.normalize("NFC", sample.file_name).rpartition("/")[2])
 
 
 def _in_other_split(first: Sample, second: Sample) -> bool:

@@ -32,7 +32,9 @@ def compare(alignment: Alignment, protocol: Protocol) -> Comparison:
         return Comparison(concatenate([_compare_boxes(index, pair) for index, pair in enumerate(pairs)]))
     boxes, masks = [], []
     confusion = np.zeros((len(alignment.class_names) + 1,) * 2, np.int64)
-    results = thread_map(partial(_compare_image, protocol=protocol), enumerate(pairs))
+    # With small images the work is many short calls, and threads would only wait for each other.
+    large = protocol.miou_crf or np.mean([pair.true.width * pair.true.height for pair in pairs] or 0) > 1e6
+    results = (thread_map if large else map)(partial(_compare_image, protocol=protocol), enumerate(pairs))
     for image_boxes, image_masks, runs in progress(results, "scoring", len(pairs)):
         boxes.append(image_boxes)
         masks.append(image_masks)
@@ -78,8 +80,8 @@ def _segmentation(sample: Sample) -> Segmentation:
 def _true_areas(sample: Sample, segmentation: Segmentation | None) -> Float[np.ndarray, " m"]:
     """What COCO sorts objects into sizes by: the file's own "area", or else the mask's, or else the box's."""
     areas = box_area(sample.instances.xyxy).astype(float)
-    for index in range(len(areas)):
-        stated = sample.object_extra[index].get("area") if sample.object_extra else None
+    for index, extra in enumerate(sample.object_extra or ({},) * len(areas)):
+        stated = extra.get("area")
         if isinstance(stated, int | float) and stated > 0:
             areas[index] = stated
         elif segmentation and (mask := segmentation.masks[index]):

@@ -3,7 +3,7 @@
 Only pairs of one class that touch are kept, so a dataset's overlaps take about as much memory as its boxes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -69,7 +69,10 @@ def mask_overlaps(
         _counted_pixels(masks, void) for masks in (found, true)
     )
     rows, columns = _touching(found_windows, boxes.found.class_id, true_windows, boxes.truth.class_id)
-    shared = [_shared(found_crops[i], true_crops[j]) for i, j in zip(rows.tolist(), columns.tolist(), strict=True)]
+    first, second = found_windows[rows], true_windows[columns]
+    both = np.where((True, True, False, False), np.maximum(first, second), np.minimum(first, second))
+    parts = _under(found_crops, found_windows, rows, both), _under(true_crops, true_windows, columns, both)
+    shared = [np.count_nonzero(ours & theirs) for ours, theirs in zip(*parts, strict=True)]
     pairs = Pairs(
         rows, columns, _iou(np.array(shared), found_area[rows], true_area[columns], boxes.truth.crowd[columns])
     )
@@ -108,23 +111,21 @@ def _touching(first: Boxes, first_class: np.ndarray, second: Boxes, second_class
         meet = (first[block, None, :2] < second[:, 2:]) & (first[block, None, 2:] > second[:, :2])
         rows, columns = np.nonzero(meet[..., 0] & meet[..., 1] & (first_class[block, None] == second_class))
         parts.append((rows + start, columns))
-    return tuple(map(np.concatenate, zip(*parts, strict=True)))
+    return parts[0] if len(parts) == 1 else tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _counted_pixels(masks: Sequence[Mask | None], void: np.ndarray | None) -> tuple[list[Mask], np.ndarray, Boxes]:
-    """Each mask with only its scored pixels set, and their areas and windows."""
-    crops = []
+def _counted_pixels(
+    masks: Sequence[Mask | None], void: np.ndarray | None
+) -> tuple[list[np.ndarray], np.ndarray, Boxes]:
+    """Each mask's crop with only its scored pixels set, and their areas and windows."""
+    crops, windows = [], []
     for mask in masks:
         mask = mask or Mask.empty()
-        pixels = mask.foreground if void is None else mask.foreground > void[mask.window.slices]
-        crops.append(Mask(pixels.view(np.uint8), mask.x0, mask.y0))
-    areas = np.array([np.count_nonzero(crop.pixels) for crop in crops], float)
-    return crops, areas, np.array([crop.window for crop in crops]).reshape(-1, 4)
+        windows.append(window := mask.window)
+        crops.append(mask.foreground if void is None else mask.foreground > void[window.slices])
+    return crops, np.array([np.count_nonzero(crop) for crop in crops], float), np.array(windows, int).reshape(-1, 4)
 
 
-def _shared(first: Mask, second: Mask) -> int:
-    ours, theirs = first.window, second.window
-    both = ours.intersect(theirs)
-    return int(
-        np.count_nonzero(first.pixels[both.relative_to(ours).slices] & second.pixels[both.relative_to(theirs).slices])
-    )
+def _under(crops: list[np.ndarray], windows: Boxes, chosen: np.ndarray, parts: Boxes) -> Iterator[np.ndarray]:
+    places = (parts - windows[chosen][:, [0, 1, 0, 1]]).tolist()
+    return (crops[index][y0:y1, x0:x1] for index, (x0, y0, x1, y1) in zip(chosen.tolist(), places, strict=True))

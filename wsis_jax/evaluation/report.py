@@ -5,7 +5,6 @@ browser draws, so the page opens quickly at any number of images and can hide or
 """
 
 import base64
-import io
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,6 @@ from typing import Any
 import cv2
 import jinja2
 import numpy as np
-from PIL import Image
 
 from wsis_jax.core.files import atomic_path
 from wsis_jax.core.masks import Mask
@@ -68,8 +66,8 @@ def _card(pair: ImagePair, ious: np.ndarray, side: int, min_score: float) -> tup
     true, instances = pair.true, single_objects(pair.found.read_instances())
     scale = min(1, side / max(true.width, true.height))
     size = max(1, round(true.width * scale)), max(1, round(true.height * scale))
-    picture = io.BytesIO()
-    Image.fromarray(resize(true.read_image(scale), *size)).save(picture, "JPEG", quality=70)
+    pixels = cv2.cvtColor(resize(true.read_image(scale), *size), cv2.COLOR_RGB2BGR)
+    picture = cv2.imencode(".jpg", pixels, (cv2.IMWRITE_JPEG_QUALITY, 70))[1]
     objects = [
         {
             "class": int(instances.class_id[index]),
@@ -81,7 +79,7 @@ def _card(pair: ImagePair, ious: np.ndarray, side: int, min_score: float) -> tup
         for index, mask in enumerate(instances.masks or ())
         if instances.confidence is None or instances.confidence[index] >= min_score
     ]
-    return {"name": true.file_name, "size": size, "objects": objects}, base64.b64encode(picture.getvalue()).decode()
+    return {"name": true.file_name, "size": size, "objects": objects}, base64.b64encode(picture.tobytes()).decode()
 
 
 def _svg_path(mask: Mask, scale: float) -> str:

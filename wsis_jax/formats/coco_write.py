@@ -62,10 +62,10 @@ def _annotations(dataset: Dataset, outline: Outline) -> Iterator[Json]:
     ids = iter(object_ids(dataset))
     for image_id, (sample, instances) in zip(image_ids(dataset), with_masks(dataset), strict=True):
         boxes, areas = xyxy_to_xywh(instances.xyxy).round(6).tolist(), box_area(instances.xyxy).round(6).tolist()
-        scores = instances.score.tolist()
+        scores, crowds, class_ids = (each.tolist() for each in (instances.score, instances.crowd, instances.class_id))
         for index, (mask, extra) in enumerate(zip(instances.masks or (), object_extras(sample), strict=True)):
-            crowd = int(instances.crowd[index])
-            record = {"id": next(ids), "image_id": image_id, "category_id": classes[instances.class_id[index]]}
+            crowd = int(crowds[index])
+            record = {"id": next(ids), "image_id": image_id, "category_id": classes[class_ids[index]]}
             record |= {"bbox": boxes[index], "area": areas[index] if mask is None else mask.area, "iscrowd": crowd}
             record |= {"score": scores[index]} if instances.is_scored else {}
             if mask and mask.pixels.max(initial=0) == IGNORE:
@@ -81,7 +81,8 @@ def _segmentation(mask: Mask | None, sample: Sample, outline: Outline) -> Any:
 
 
 def _write_list(file: TextIO, records: Iterable[Json]) -> None:
+    encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
     file.write("[")
     for index, record in enumerate(records):
-        file.write((",\n" if index else "\n") + json.dumps(record, separators=(",", ":")))
+        file.write((",\n" if index else "\n") + encode(record))
     file.write("\n]")

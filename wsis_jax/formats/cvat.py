@@ -130,8 +130,8 @@ def _image_element(number: int, sample: Sample, instances: Instances, class_name
 
 def _mask_fields(mask: Mask, box: Window) -> dict[str, str]:
     """The window also covers the object's box, which CVAT has no other place for."""
-    window = Window(*map(int, bounds(to_points([mask.window, box]))))
+    window = Window.around([mask.window, box])
     pixels = (mask.crop(window) == 1).ravel()
-    runs = np.diff(np.flatnonzero(np.diff(pixels, prepend=False)), prepend=0, append=len(pixels))
+    edges = np.concatenate([[0] * (1 + pixels[0]), np.flatnonzero(pixels[1:] != pixels[:-1]) + 1, [len(pixels)]])
     place = {"left": window.x0, "top": window.y0, "width": window.width, "height": window.height}
-    return {"rle": ", ".join(map(str, runs.tolist())), **{name: str(value) for name, value in place.items()}}
+    return {"rle": str((edges[1:] - edges[:-1]).tolist())[1:-1], **{name: str(value) for name, value in place.items()}}

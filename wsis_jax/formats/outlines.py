@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from wsis_jax.core.masks import Mask
 from wsis_jax.formats.shapes import Points
@@ -13,7 +12,7 @@ def part_polygons(mask: Mask) -> list[Points]:
     if not mask.area:
         return []
     # Contours run through pixel centres, which would shrink the mask. At twice the size they keep clear of them.
-    doubled = mask.foreground.view(np.uint8).repeat(2, axis=0).repeat(2, axis=1)
+    doubled = cv2.resize(mask.foreground.view(np.uint8), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
     contours, hierarchy = cv2.findContours(doubled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     # Only a stout object can afford to have its stairs smoothed.
     tolerance = min(1.4, 0.16 * mask.area / sum(cv2.arcLength(contour, True) for contour in contours))
@@ -29,8 +28,8 @@ def bridge(rings: list[Points]) -> Points:
     """One polygon that fills as all the rings do together, under the even-odd rule."""
     joined, *rest = sorted(rings, key=len, reverse=True)
     for ring in rest:
-        distances, nearest = KDTree(ring).query(joined)
-        at = int(np.argmin(distances))
-        ring = np.roll(ring, -nearest[at], axis=0)
-        joined = np.concatenate([joined[: at + 1], ring, ring[:1], joined[at:]])
+        points = joined.astype(np.float32), ring.astype(np.float32)
+        distances, nearest = cv2.batchDistance(*points, cv2.CV_32F, normType=cv2.NORM_L2SQR, K=1)
+        start = nearest[at := distances.argmin(), 0]
+        joined = np.concatenate([joined[: at + 1], ring[start:], ring[: start + 1], joined[at:]])
     return joined

@@ -48,8 +48,11 @@ def draw_rle(runs: rle.Rle, width: int, height: int) -> Mask:
 
 
 def inside_image(mask: Mask, width: int, height: int) -> Mask:
+    x0, y0, x1, y1 = mask.window
+    if min(x0, y0, width - x1, height - y1) >= 0:
+        return mask
     window = mask.window.intersect(Window(0, 0, width, height))
-    return mask if window == mask.window else Mask.tight(mask.crop(window), window.x0, window.y0)
+    return Mask.tight(mask.crop(window), window.x0, window.y0)
 
 
 def ellipse(centre: Sequence[float], radii: Sequence[float]) -> Points:
@@ -84,7 +87,7 @@ def _draw_union(draws: Sequence[Draw], width: int, height: int) -> Mask:
     masks = [mask for draw in draws if (mask := draw(width, height)).pixels.size]
     if not masks:
         return Mask.empty()
-    window = Window(*map(int, bounds(to_points([mask.window for mask in masks]))))
+    window = Window.around(mask.window for mask in masks)
     pixels = np.zeros((window.height, window.width), np.uint8)
     for mask in masks:
         pixels[mask.window.relative_to(window).slices] |= mask.pixels

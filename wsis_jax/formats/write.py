@@ -11,6 +11,7 @@ from typing import NamedTuple
 from wsis_jax.core.dataset import Dataset
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.files import atomic_path, folder_key
+from wsis_jax.core.memory import collector_paused
 
 MARKER = ".wsis"  # in a folder that we wrote: a digest of its files as we left them
 
@@ -31,6 +32,7 @@ FORMATS = {
 }
 
 
+@collector_paused()
 def write_dataset(dataset: Dataset, out: Path | str, format: str = "coco") -> None:
     """The output appears whole or not at all."""
     _check_place(Path(out), format)

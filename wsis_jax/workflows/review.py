@@ -4,6 +4,7 @@ from pathlib import Path
 
 from wsis_jax.core.dataset import Dataset
 from wsis_jax.core.errors import InputError
+from wsis_jax.core.memory import collector_paused
 from wsis_jax.core.progress import log
 from wsis_jax.evaluation import evaluate as scoring
 from wsis_jax.evaluation.alignment import align
@@ -14,6 +15,7 @@ from wsis_jax.formats.write import check_not_input
 MIN_SHOWN = 0.3
 
 
+@collector_paused()
 def evaluate(
     data: Path | str,
     predictions: Path | str,

@@ -2,7 +2,7 @@
 
     wsis train --config best --data DATA
 
-It is box-only. Its schedule has not been run; see docs/training.md.
+It is box-only. Its schedule has not been run; see docs/results.md.
 """
 
 from ml_collections import ConfigDict

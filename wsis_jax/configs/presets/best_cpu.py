@@ -2,7 +2,7 @@
 
     wsis train --config best_cpu --data DATA
 
-It is box-only. docs/training.md has its time and score.
+It is box-only. docs/results.md has its time and score.
 """
 
 from ml_collections import ConfigDict

@@ -3,7 +3,7 @@
     wsis train --config boundaries --data BSDS500
     wsis label DATA --method grabcut-plus --weights runs/boundaries --out masks.json
 
-scripts/retrain_boundaries.py makes the shipped weights with it. docs/training.md has its time and score.
+scripts/retrain_boundaries.py makes the shipped weights with it. docs/results.md has its time and score.
 """
 
 from ml_collections import ConfigDict

@@ -3,7 +3,7 @@
     wsis train --config deeplab_box_cpu --data DATA
     wsis label DATA --weights runs/deeplab_box_cpu --out masks.json
 
-docs/training.md has its time and score.
+docs/results.md has its time and score.
 """
 
 from ml_collections import ConfigDict

@@ -3,7 +3,7 @@
     wsis train --config deepmask_cpu --data DATA
     wsis label DATA --weights runs/deepmask_cpu --out masks.json
 
-docs/training.md has its time and score.
+docs/results.md has its time and score.
 """
 
 from ml_collections import ConfigDict

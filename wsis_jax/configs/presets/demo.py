@@ -2,7 +2,7 @@
 
     wsis train --config demo
 
-docs/training.md has its time and score.
+docs/results.md has its time and score.
 """
 
 from ml_collections import ConfigDict

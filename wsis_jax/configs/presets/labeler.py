@@ -4,7 +4,7 @@
     wsis label DATA --weights runs/labeler --out masks.json
 
 With --config.labeler.start_from= it starts from nothing, as scripts/retrain_dino.py does for the shipped weights.
-docs/labelling.md has the method, its time and its score.
+docs/labelling.md has the method.
 """
 
 from ml_collections import ConfigDict

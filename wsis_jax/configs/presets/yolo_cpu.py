@@ -2,7 +2,7 @@
 
     wsis train --config yolo_cpu --data DATA
 
-docs/training.md has its time and score.
+docs/results.md has its time and score.
 """
 
 from ml_collections import ConfigDict
