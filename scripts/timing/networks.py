@@ -2,6 +2,7 @@
 
 import functools
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -12,7 +13,6 @@ from scripts.timing.ours import DETECTIONS
 from wsis_jax import load_config, train
 from wsis_jax.core.files import atomic_path
 from wsis_jax.models.table import task_class
-from wsis_jax.models.task import Network
 from wsis_jax.training.examples import Examples
 from wsis_jax.training.features import FeatureStore
 
@@ -32,10 +32,13 @@ def offline_config(input: Input, preset: str) -> ConfigDict:
 
 
 @functools.cache
-def examples_of(input: Input, preset: str) -> tuple[Examples, Network]:
+def examples_of(input: Input, preset: str, build: bool = True) -> tuple[Examples, Any]:
+    """With the network, unless it is not needed: only a frozen backbone has a part in the input pipeline."""
     config, dataset = offline_config(input, preset), input.read()
     task_class(config.task).fit(config, dataset)
     task = task_class(config.task)(config, dataset.class_names)
+    if not build:
+        return Examples(task, dataset, None), None
     network = task.build()
     examples = Examples(task, dataset, FeatureStore.of(network, config))
     examples.compute_features()

@@ -76,7 +76,7 @@ def pipeline(input: Input, which: str) -> Work:
     from scripts.timing.networks import examples_of
 
     preset, kind = which.split(":")
-    examples = batches = examples_of(input, preset)[0]
+    examples = batches = examples_of(input, preset, build=preset.endswith("_cpu"))[0]
     if kind == "tf.data":
         from wsis_jax.training.pipeline import Pipeline
         from wsis_jax.training.records import write_records

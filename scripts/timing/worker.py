@@ -19,6 +19,8 @@ def measure(root: Path, name: str, function: str, argument: str, warm: bool) -> 
 
     Cold: the time that the benchmark's own imports took, which is not the peer's.
     """
+    if function in ("ours:pipeline", "ours:step"):  # only training runs these, and its command does this
+        pkgutil.resolve_name("wsis_jax.core.memory:keep_freed_memory")()
     importlib.import_module("numpy")
     start = time.perf_counter()
     from scripts.timing.inputs import Input
@@ -26,7 +28,9 @@ def measure(root: Path, name: str, function: str, argument: str, warm: bool) -> 
     prepare, times = pkgutil.resolve_name(f"scripts.timing.{function}"), list[float]()
     imports = time.perf_counter() - start
     prepare(Input(root, "1" if warm else name), argument)()
-    while warm and sum(times) < _ENOUGH and len(times) < 5:
+    # A first pass of ours may meet another canvas, and compile it.
+    least = 2 if function in ("ours:predict", "ours:label") and name == "10" else 1
+    while warm and (len(times) < least or (sum(times) < _ENOUGH and len(times) < 5)):
         work = prepare(Input(root, name), argument)
         start, result = time.perf_counter(), work()
         times.append((time.perf_counter() - start) * getattr(result, "times", 1))

@@ -6,10 +6,10 @@ import numpy as np
 from wsis_jax.core.geometry import Box, Window
 
 
-def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
+def resize(pixels: np.ndarray, width: int, height: int, out: np.ndarray | None = None) -> np.ndarray:
     """By averaging when it shrinks, so that nothing aliases, and bilinear when it grows."""
     shrinks = width * height < pixels.shape[0] * pixels.shape[1]
-    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+    return cv2.resize(pixels, (width, height), out, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 
 
 def sample_grid(grid: np.ndarray, extent: Box, window: Window) -> np.ndarray:

@@ -13,6 +13,7 @@ from wsis_jax.core.masks import reframed
 from wsis_jax.core.resize import resize
 
 PADDING = (124, 116, 104)  # ImageNet's mean, which backbones turn into zeros
+_GROUND = np.array(PADDING, np.uint8)
 Size = tuple[int, int]  # width, height
 
 
@@ -72,10 +73,13 @@ class View:
         if whole and whole != image.shape[1::-1]:
             edges = np.multiply(window, image.shape[1::-1] * 2) / (whole * 2)
             window = Window(*np.rint(edges).astype(int).tolist())
-        resized = resize(_cut(image, window), *self.size)
-        below, right = self.canvas[1] - self.size[1], self.canvas[0] - self.size[0]
-        shown = cv2.flip(resized, 1) if self.flip else resized
-        return cv2.copyMakeBorder(shown, 0, below, 0, right, cv2.BORDER_CONSTANT, value=PADDING)
+        (width, height), part = self.size, _cut(image, window)
+        canvas = np.empty((self.canvas[1], self.canvas[0], 3), np.uint8)
+        canvas[height:], canvas[:, width:] = (
+            np.tile(_GROUND, (n, 1)) for n in (self.canvas[0], self.canvas[0] - width)
+        )
+        resize(cv2.flip(part, 1) if self.flip else part, width, height, out=canvas[:height, :width])
+        return canvas
 
     def to_canvas(self, boxes: Boxes) -> Boxes:
         return self._mirrored((boxes - np.tile(self.window[:2], 2)) * self._scale)

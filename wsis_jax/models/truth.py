@@ -50,5 +50,8 @@ def truth_in_view(sample: Sample, view: View, count: int, side: int, rng: np.ran
 
 
 def mask_shares(mask: Mask, side: int, flip: bool) -> UInt8[np.ndarray, "2 side side"]:
-    planes = np.stack([resize((mask.pixels == value) * np.uint8(255), side, side) for value in (1, IGNORE)])
+    planes = np.zeros((2, side, side), np.uint8)
+    for plane, value in zip(planes, (1, IGNORE), strict=True):
+        if (pixels := mask.pixels == value).any():
+            resize(pixels.view(np.uint8) * np.uint8(255), side, side, out=plane)
     return planes[..., ::-1] if flip else planes
