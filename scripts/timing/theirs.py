@@ -91,7 +91,7 @@ def rle_write(input: Input, _: str) -> Work:
     def records(sample: Sample) -> list[dict[str, Any]]:
         objects = sample.read_instances()
         masks = (m and np.asfortranarray(m.dense(sample.height, sample.width)) for m in objects.masks or ())
-        shapes = ([] if mask is None else coco_mask.encode(mask)["counts"].decode() for mask in masks)
+        shapes = ("" if mask is None else coco_mask.encode(mask)["counts"].decode() for mask in masks)
         rows = zip(objects.class_id.tolist(), objects.xyxy.tolist(), shapes, strict=True)
         return [{"image_id": sample.id, "category_id": c, "bbox": box, "segmentation": shape} for c, box, shape in rows]
 

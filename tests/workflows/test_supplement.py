@@ -38,6 +38,10 @@ def test_predict_writes_palette_maps_that_evaluate_scores_by_class(semantic, dat
     assert [scores[key] for key in ("ap50", "abo", "box_ap50", "coco")] == [None] * 4
     assert "triangle" in wsis("evaluate", data, tmp_path / "maps", "--split", "train")[1]
     assert wsis("report", data, tmp_path / "maps", "--out", tmp_path / "report.html")[0] == 0
+    maps, out = tmp_path / "maps", ("--out", tmp_path / "a.json")
+    assert "do not tell objects apart" in wsis("label", data, "--split", "train", "--boxes", maps, *out)[2]
+    words = "train", "--config", "demo", "--data", data, "--masks", maps, "--workdir", tmp_path / "run"
+    assert "only a semantic preset" in wsis(*words)[2]
     assert "no --min-score" in wsis("predict", semantic, data, "--out", tmp_path / "b", "--min-score", "0.5")[2]
     assert "use wsis predict" in wsis("label", data, "--weights", semantic, "--out", tmp_path / "a.json")[2]
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from jaxtyping import Bool, Int
 
+from wsis_jax.core.errors import InputError
 from wsis_jax.core.images import Rgb, read_image, verify_image
 from wsis_jax.core.instances import Instances
 from wsis_jax.core.masks import Mask
@@ -108,6 +109,10 @@ class Dataset:
     def is_semantic(self) -> bool:
         """Whether each of its objects is all of one class in its image."""
         return bool(self.made_by.get("semantic"))
+
+    def check_not_semantic(self, source: object) -> None:
+        if self.is_semantic:
+            raise InputError(f"{source}: it gives class maps, which do not tell objects apart")
 
     def with_made_by(self, **facts: Any) -> "Dataset":
         return replace(self, info={**self.info, "wsis": {**self.made_by, **facts}})

@@ -16,7 +16,7 @@ class Rle(TypedDict):
 
 def encode(mask: Mask, height: int, width: int) -> Rle:
     """The foreground as compressed RLE. The mask must lie inside the image."""
-    runs = _loops().measure(np.require(mask.pixels, requirements="CW"), mask.x0, mask.y0, height, width)
+    runs = _loops().measure(np.require(mask.pixels, requirements=("C", "W")), mask.x0, mask.y0, height, width)
     packed = coco_mask.frPyObjects({"size": [height, width], "counts": runs.tolist()}, height, width)
     return {"size": [height, width], "counts": packed["counts"].decode()}
 

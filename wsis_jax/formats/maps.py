@@ -26,6 +26,8 @@ def write(dataset: Dataset, folder: Path) -> None:
         classes = predicted_map(sample, masks, _MIN_CONFIDENCE) if detected else labelled_map(sample, masks)
         write_label_map(folder / f"{stem}.png", classes)
 
+    if any(len(sample.instances) for sample in dataset) and not any(sample.read_segmentation for sample in dataset):
+        raise InputError("--format maps needs masks, and there are only boxes")
     folder.mkdir()
     stems = write_each(dataset.samples, write_one)
     files = {f"{stem}.png": sample.file_name for stem, sample in zip(stems, dataset, strict=True)}

@@ -41,6 +41,7 @@ class Moment(NamedTuple):
 
 class Task(ABC):
     labeller: ClassVar[str | None] = None  # the method that runs it on given boxes
+    semantic: ClassVar[bool] = False  # it gives one region for each class, and does not tell objects apart
     use: ClassVar[str] = "no detector"  # what to tell a user who gives its run to `wsis predict`
 
     def __init__(self, config: ConfigDict, class_names: Sequence[str]) -> None:

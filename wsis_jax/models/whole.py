@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from jaxtyping import Array, Float
@@ -18,8 +18,6 @@ from wsis_jax.models.task import Features, Task
 
 class WholeImageTask(Task):
     """Its config has the `view` of `configs.base.whole_image_view`."""
-
-    semantic: ClassVar[bool] = False  # it gives one region for each class, and does not tell objects apart
 
     def test_view(self, size: Size) -> View:
         return whole_view(self.config.view, size)

@@ -20,6 +20,7 @@ def with_boxes(dataset: Dataset, source: Path | str, min_score: float = 0.0) -> 
     else:
         found = read_predictions(source, dataset)
         summarise_problems(found)
+    found.check_not_semantic(source)
     bare = tuple(replace(sample, instances=Instances.from_boxes([]), read_segmentation=None) for sample in dataset)
     alignment = align(replace(dataset, samples=bare, categories=found.categories), found)
     if alignment.missing:

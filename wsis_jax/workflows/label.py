@@ -45,6 +45,8 @@ def label(
     if (boxes and keep_masks) or (min_score and not boxes):
         raise InputError("--min-score goes with --boxes, and --keep-masks does not")
     dataset = (read_images if boxes else read_dataset)(data, images=images, split=split, limit=limit)
+    if not boxes:
+        dataset.check_not_semantic(data)
     check_output(out, format, dataset, *_files_of(boxes), *_files_of(weights))
     weights = weights or (boxes if method == "yolo-grid" and is_run(boxes) else None)
     labeller = make_labeller(method, weights=weights, size=size, voters=voters, agree=agree, crf=crf)
@@ -78,7 +80,9 @@ def merge(
             )
     merged = join_shards(datasets) if "shard" in datasets[0].made_by else datasets[0]
     for file in corrections:
-        merged = corrected(merged, _trusted(read_predictions(file, merged)))
+        fixed = read_predictions(file, merged)
+        fixed.check_not_semantic(file)
+        merged = corrected(merged, _trusted(fixed))
         merged = merged.with_made_by(box_only=False, corrected=True) if merged.made_by else merged
     return _write(merged, out, format, max_score)
 

@@ -34,7 +34,7 @@ def predict(
 ) -> Dataset:
     """`wsis predict`: write what a run finds in a dataset, a folder of images or one image, and return it."""
     opened = Run.open(run)
-    semantic = getattr(task_class(opened.config.task), "semantic", False)
+    semantic = task_class(opened.config.task).semantic
     if semantic and min_score:
         raise InputError(f"{run}: a semantic model gives every pixel a class, so it takes no --min-score")
     format = format or ("maps" if semantic else "coco")

@@ -20,7 +20,6 @@ from wsis_jax.labeling.cues import WithBoxCues, reset_undersized
 from wsis_jax.labeling.map_cues import boxes_enforced, outliers_reset
 from wsis_jax.labeling.table import make_labeller
 from wsis_jax.models.deeplab.scores import ClassScores, likely_labels
-from wsis_jax.models.deeplab.semantic import SemanticTask
 from wsis_jax.models.table import task_class
 from wsis_jax.runs.checkpoints import Checkpoints
 from wsis_jax.runs.folder import Run
@@ -30,14 +29,14 @@ from wsis_jax.workflows.supervision import Supervision
 
 
 def can_relabel(task: str) -> bool:
-    return bool(task_class(task).labeller) or issubclass(task_class(task), SemanticTask)
+    return bool(task_class(task).labeller) or task_class(task).semantic
 
 
 def later_round(first: Supervision, run: Run, number: int) -> Supervision:
     rules, origin = run.config.rounds, {**first.origin, "round": number}
     drawn = origin.get("kept_masks") or origin.get("corrected") or origin.get("method") == "given"
     dataset = first.dataset if drawn else first.dataset.without_masks()
-    if issubclass(task_class(run.config.task), SemanticTask):
+    if task_class(run.config.task).semantic:
         return MapRound(dataset, None, origin, first, run)
     labeller = WithBoxCues(make_labeller(weights=run.folder, crf=rules.crf), rules.enforce_boxes, rules.touch_sides)
     return MaskRound(dataset, labeller, origin, first, rules.least_fill)

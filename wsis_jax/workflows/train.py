@@ -74,6 +74,8 @@ def train(
     val.verify_images()
     start_jax()
     supervision = Supervision.choose(dataset, settings.data, masks, method is not None).after(source)
+    if supervision.origin.get("semantic") and not task_class(settings.task).semantic:
+        raise InputError(f"{masks or dataset.source}: it holds class maps, which only a semantic preset can learn from")
     task_class(settings.task).fit(settings, supervision.dataset)
     run = Run(Path(workdir), settings, supervision.dataset.categories, {}, selection.stored())
     with claim_folder(run.folder) if hosts.is_first() else contextlib.nullcontext():
