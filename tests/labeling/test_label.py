@@ -14,7 +14,7 @@ from wsis_jax.workflows.scenes import draw_scene
 OPTIONS = {
     name: {"method": name, "size": {"sam": 256}.get(name)}
     for name in LABELLERS
-    if name not in ("yolo-grid", "segmenter")
+    if name not in ("yolo-grid", "segmenter", "deeplab-box", "deepmask")
 }
 OPTIONS["crf"] = {"method": "ellipse", "crf": True}
 

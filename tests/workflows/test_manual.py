@@ -54,7 +54,7 @@ def test_quick_blocks(page, run, tmp_path, monkeypatch, wsis, no_estimates):
     monkeypatch.chdir(tmp_path)
     for language, block in re.findall(r"```(\w+) quick\n(.*?)```", PAGES[page].read_text(), re.S):
         if language == "python":
-            exec(block)
+            exec(block, {})
         for words in map(shlex.split, block.splitlines() if language == "sh" else ()):
             code, _, said = wsis(*words[1:])
             assert code == 0, said

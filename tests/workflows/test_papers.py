@@ -59,7 +59,7 @@ def test_every_table_and_figure_is_made_and_a_repeat_measures_nothing(voc, yolo,
 
     def once_for_each_network(config, folder, data, **options):
         asked.append((config.task, config.data.method, config.data.keep_masks, isinstance(data, list)))
-        if (key := (config.task, config.rounds.count)) not in trained:
+        if (key := (config.task, config.rounds.count, config.data.method == "box")) not in trained:
             train(config, trained.setdefault(key, folder), data, **options)
         else:
             shutil.copytree(trained[key], folder, dirs_exist_ok=True)

@@ -50,6 +50,6 @@ def light(preset, *settings):
     config.optimizer.update(warmup_steps=10, learning_rate=0.004)
     head = config.deepmask.neck if preset == "deepmask_cpu" else config.deeplab
     head.update(width=24, dilations=(1, 2), dropout=0.0)
-    config.view.update({"canvases": ((128, 128),)} if preset == "semantic_cpu" else {"side": 48})
+    config.view.update({"canvases": ((128, 128),)} if preset == "semantic_cpu" else {"side": 96})
     override(config, ["data.method=grabcut", "precision=float32", *settings])
     return config
