@@ -63,12 +63,11 @@ def write(input: Input, format: str) -> Work:
 
 
 def records(input: Input, _: str) -> Work:
-    from wsis_jax.training.examples import image_key
     from wsis_jax.training.records import write_records
 
     dataset = input.read()
     clear_cache("records")
-    return lambda: write_records(dataset, list(map(image_key, dataset)))
+    return lambda: write_records(dataset, [sample.image_key() for sample in dataset])
 
 
 def pipeline(input: Input, which: str) -> Work:

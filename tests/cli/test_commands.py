@@ -79,6 +79,6 @@ def test_clearing_the_cache_spares_other_files(tmp_path, monkeypatch, wsis):
     monkeypatch.setenv("WSIS_CACHE_DIR", str(tmp_path))
     own = text(tmp_path / "masks/mine.png", "mine")
     wsis("label", coco_file(tmp_path / "in", [{"bbox": [1, 1, 5, 5]}]), "--out", tmp_path / "o.json", "--method", "box")
-    assert list(tmp_path.rglob("*.npz"))
+    assert list(tmp_path.glob("wsis-masks/*/*.json"))
     assert wsis("cache", "--clear")[0] == 0
-    assert (list(tmp_path.rglob("*.npz")), own.exists()) == ([], True)
+    assert (list(tmp_path.glob("wsis-masks/*/*.json")), own.exists()) == ([], True)

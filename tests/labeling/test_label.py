@@ -87,7 +87,7 @@ def test_an_interrupted_job_continues(counting, tmp_path, monkeypatch):
         patch.setattr(Counting, "limit", 70)
         label(tmp_path / "boxes.json", tmp_path / "out.json", method=counting)
     assert not (tmp_path / "out.json").exists()
-    stored = sorted((tmp_path / "cache").rglob("*.npz"))
+    stored = sorted((tmp_path / "cache").rglob("*.json"))
     stored[0].write_bytes(stored[0].read_bytes()[:100])
     assert all(dense(s).any() for s in label(tmp_path / "boxes.json", tmp_path / "out.json", method=counting))
     assert Counting.calls == 70 + 80 - (len(stored) - 1) < 150

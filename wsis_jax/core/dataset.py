@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from jaxtyping import Bool, Int
 
+from wsis_jax.core.cache import content_key, file_key
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.images import Rgb, read_image, verify_image
 from wsis_jax.core.instances import Instances
@@ -65,6 +66,10 @@ class Sample:
 
     def read_image(self, scale: float = 1) -> Rgb:
         return read_image(self.path, (self.width, self.height), scale)
+
+    def image_key(self) -> str:
+        """A digest of its pixels. The stated size is part of it, because it decides on EXIF rotation."""
+        return content_key(file_key(self.path), self.width, self.height)
 
     def read_instances(self) -> Instances:
         """The objects with their masks, which are None for those that have none."""

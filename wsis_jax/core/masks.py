@@ -57,11 +57,12 @@ class Mask:
     def area(self) -> int:
         return int(np.count_nonzero(self.foreground))
 
-    def ignored(self) -> "Mask":
-        return Mask.tight(self.pixels == IGNORE, self.x0, self.y0)
+    def ignored(self) -> "Mask | None":
+        """The region that is ignored, if there is one."""
+        return Mask.tight(self.pixels == IGNORE, self.x0, self.y0) if self.pixels.max(initial=0) == IGNORE else None
 
     def with_ignored(self, region: "Mask") -> "Mask":
-        if not (windows := [mask.window for mask in (self, region) if mask.pixels.size]):
+        if not (windows := [mask.window for mask in (self, region) if mask.window.area]):
             return self
         window = Window.around(windows)
         return Mask(np.where(region.crop(window), np.uint8(IGNORE), self.crop(window)), window.x0, window.y0)

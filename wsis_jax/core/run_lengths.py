@@ -4,8 +4,9 @@ import numpy as np
 from numba import njit
 
 
-@njit(nogil=True, cache=True)
-def unpack(text: bytes) -> np.ndarray:
+# This and `survey` keep the GIL: they take a microsecond, and handing it over takes far longer.
+@njit(cache=True)
+def unpack(text: np.ndarray) -> np.ndarray:
     """Run lengths from the compressed string, or none if it is malformed. pycocotools only gives a whole image.
 
     A number is five bits a character, low bits first; bit 5 says that more follow, and bit 4 of the last is the
@@ -13,7 +14,7 @@ def unpack(text: bytes) -> np.ndarray:
     """
     runs, count, value, shift = np.empty(len(text), np.int64), 0, 0, 0
     for character in text:
-        code = character - 48
+        code = np.int64(character) - 48
         if not 0 <= code < 64 or shift > 40:
             return runs[:0]
         value, shift = value | (code & 31) << shift, shift + 5
@@ -23,20 +24,29 @@ def unpack(text: bytes) -> np.ndarray:
     return runs[: 0 if shift else count]
 
 
-@njit(nogil=True, cache=True)
-def paint(runs: np.ndarray, height: int, width: int) -> tuple[np.ndarray, int, int]:
-    """The tight crop, and its corner. The corner is at -1 if the runs do not fill the image."""
-    left, right, top, bottom, start = width, 0, height, 0, 0
+@njit(cache=True)
+def survey(runs: np.ndarray, height: int, width: int) -> tuple[int, int, int, int, int]:
+    """The foreground's window and its area, which is -1 if the runs do not fill the image."""
+    left, right, top, bottom, start, area = width, 0, height, 0, 0, 0
     for number, run in enumerate(runs):
         if not 0 <= run <= height * width - start:
-            return np.zeros((0, 0), np.uint8), -1, -1
+            return 0, 0, 0, 0, -1
         if number % 2 and run:
-            (x0, y0), (x1, y1) = divmod(start, height), divmod(start + run - 1, height)
-            left, right = min(left, x0), x1 + 1
-            top, bottom = (min(top, y0), max(bottom, y1 + 1)) if x0 == x1 else (0, height)
+            x, y = divmod(start, height)
+            if y + run <= height:
+                right, top, bottom = x + 1, min(top, y), max(bottom, y + run)
+            else:
+                right, top, bottom = (start + run - 1) // height + 1, 0, height
+            left, area = min(left, x), area + run
         start += run
-    if start != height * width or not right:
-        return np.zeros((0, 0), np.uint8), -(start != height * width), 0
+    if start != height * width:
+        return 0, 0, 0, 0, -1
+    return (left, top, right, bottom, area) if area else (0, 0, 0, 0, 0)
+
+
+@njit(nogil=True, cache=True)
+def paint(runs: np.ndarray, height: int, left: int, top: int, right: int, bottom: int) -> np.ndarray:
+    """The pixels in the window that `survey` gave."""
     # Only the edges are set, and each row then takes on the one above it, which is a vector operation.
     pixels, start = np.zeros((bottom - top + 1, right - left), np.uint8), 0
     for number, run in enumerate(runs):
@@ -49,7 +59,7 @@ def paint(runs: np.ndarray, height: int, width: int) -> tuple[np.ndarray, int, i
         row, above = pixels[y], pixels[y - 1]
         for x in range(len(row)):
             row[x] ^= above[x]
-    return pixels[:-1], left, top
+    return pixels[:-1]
 
 
 @njit(nogil=True, cache=True)

@@ -132,8 +132,8 @@ def _closest(sample: Sample, namesakes: Sequence[Sample], dataset: Dataset) -> S
 
 
 def _likeness(first: Sample, second: Sample) -> tuple[int, ...]:
-    (name, *folders), (other_name, *otherplain_nameers) = (one.file_name.split("/")[::-1] for one in (first, second))
-    agree = [ours == theirs for ours, theirs in zip(folders, otherplain_nameers, strict=False)]
+    (name, *folders), (other_name, *other_folders) = (one.file_name.split("/")[::-1] for one in (first, second))
+    agree = [ours == theirs for ours, theirs in zip(folders, other_folders, strict=False)]
     same_id = first.id is not None and first.id == second.id
     same_name = first.file_name == second.file_name
     return same_name, [*agree, False].index(False), name == other_name, first.split == second.split, same_id

@@ -1,13 +1,11 @@
 """The twelve figures of the COCO protocol, for boxes or masks."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from wsis_jax.evaluation.overlaps import Found, Overlaps
-from wsis_jax.evaluation.precision import Curve, by_class
 
 # Made as the COCO API makes them, because their rounding decides which side of a threshold an exact 0.7 falls on.
 IOUS = np.linspace(0.5, 0.95, 10)
@@ -31,12 +29,15 @@ def coco_scores(overlaps: Overlaps, classes: int, image_order: Int[np.ndarray, "
     matched, hits = _match(overlaps, place, wanted)
     counted = hits | (~matched & _within_sizes(found.area)[:, None])
     objects = np.stack([np.bincount(truth.class_id[row], minlength=classes) for row in wanted])
-    ranking = np.lexsort((image_order[found.image], -found.score))
-    rankings = by_class(ranking[place[ranking] < MAX_DETECTIONS], found.class_id, classes)
-    ap = _average_precisions(hits, counted, rankings, objects)
+    ranking = np.lexsort((image_order[found.image], -found.score, found.class_id))
+    ranking = ranking[place[ranking] < MAX_DETECTIONS]
+    sizes = zip(hits.take(ranking, axis=-1), counted.take(ranking, axis=-1), objects, strict=True)
+    ap = np.stack([_average_precisions(hit, keep, found.class_id[ranking], count) for hit, keep, count in sizes])
 
     def recall(size: int, limit: int) -> float:
-        reached = np.bincount(found.class_id, hits[size].mean(axis=0) * (place < limit), classes)
+        reached = np.bincount(found.class_id, hits[size].sum(axis=0, dtype=np.uint8) * (place < limit), classes) / len(
+            IOUS
+        )
         return mean_of_known(reached / np.where(objects[size], objects[size], np.nan))
 
     figures = {"ap": mean_of_known(ap[0]), "ap50": mean_of_known(ap[0, 0]), "ap75": mean_of_known(ap[0, 5])}
@@ -61,8 +62,14 @@ def _place_in_image(found: Found) -> Int[np.ndarray, " n"]:
     group = found.image * (found.class_id.max(initial=0) + 1) + found.class_id
     order = np.lexsort((-found.score, group))
     place = np.empty(len(order), int)
-    place[order] = np.arange(len(order)) - group[order].searchsorted(group[order])
+    place[order] = _places_in_groups(group[order])
     return place
+
+
+def _places_in_groups(groups: Int[np.ndarray, " n"]) -> Int[np.ndarray, " n"]:
+    """For sorted values, how many equal ones come before each."""
+    places = np.arange(len(groups))
+    return places - np.maximum.accumulate(places * (np.diff(groups, prepend=-1) != 0))
 
 
 def _match(
@@ -91,12 +98,22 @@ def _match(
 
 
 def _average_precisions(
-    hits: np.ndarray, counted: np.ndarray, rankings: Sequence[np.ndarray], objects: Int[np.ndarray, "sizes classes"]
-) -> Float[np.ndarray, "sizes ious classes"]:
-    ap = np.full((len(SIZES), len(IOUS), len(rankings)), np.nan)
-    for size, class_id in zip(*objects.nonzero(), strict=True):
-        ranking = rankings[class_id]
-        rows = zip(hits[size][:, ranking], counted[size][:, ranking], strict=True)
-        curves = [Curve.from_hits(hit[keep], objects[size, class_id]).at(RECALLS) for hit, keep in rows]
-        ap[size, :, class_id] = np.mean(curves, axis=1)
-    return ap
+    hits: Bool[np.ndarray, "ious n"],
+    counted: Bool[np.ndarray, "ious n"],
+    class_id: Int[np.ndarray, " n"],
+    objects: Int[np.ndarray, " classes"],
+) -> Float[np.ndarray, "ious classes"]:
+    """For predictions in order of class and then of rank. Each hit's precision goes to the last recall it reaches."""
+    seen = np.zeros((len(IOUS), len(class_id) + 1), np.int32)
+    np.cumsum(counted, axis=1, out=seen[:, 1:])
+    threshold, place = hits.nonzero()
+    kind = class_id[place]
+    count = _places_in_groups(curve := threshold * len(objects) + kind) + 1
+    precision = count / (seen[threshold, place + 1] - seen[threshold, class_id.searchsorted(range(len(objects)))[kind]])
+    best = np.zeros((len(RECALLS), len(IOUS) * len(objects)))
+    np.maximum.at(
+        best.ravel(), (RECALLS.searchsorted(count / objects[kind], "right") - 1) * best.shape[1] + curve, precision
+    )
+    for row in reversed(range(len(RECALLS) - 1)):
+        np.maximum(best[row], best[row + 1], out=best[row])
+    return np.where(objects, best.mean(axis=0).reshape(len(IOUS), -1), np.nan)

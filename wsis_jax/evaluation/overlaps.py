@@ -1,9 +1,10 @@
-"""How far predicted objects overlap true ones: all that the instance metrics need to know of an image.
+"""How far predicted objects overlap true ones: all that the instance metrics need to know.
 
 Only pairs of one class that touch are kept, so a dataset's overlaps take about as much memory as its boxes.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,8 @@ from jaxtyping import Bool, Float, Int
 
 from wsis_jax.core.geometry import Boxes, box_area
 from wsis_jax.core.instances import Instances
-from wsis_jax.core.masks import Mask
 
-_ROWS_AT_ONCE = 512  # bounds the memory for an image with thousands of objects
+_PAIRS_AT_ONCE = 2**18  # bounds the memory for an image with thousands of objects
 
 
 class Found(NamedTuple):
@@ -50,44 +50,68 @@ class Overlaps(NamedTuple):
         return _maxima(self.pairs.true, self.pairs.iou, len(self.truth.area))
 
 
-def box_overlaps(image: int, found: Instances, true: Instances, true_area: Float[np.ndarray, " m"]) -> Overlaps:
-    rows, columns = _touching(found.xyxy, found.class_id, true.xyxy, true.class_id)
+class Objects(NamedTuple):
+    """Those of several images, in order."""
+
+    image: Int[np.ndarray, " n"]
+    class_id: Int[np.ndarray, " n"]
+    xyxy: Boxes
+    crowd: Bool[np.ndarray, " n"]
+
+    @classmethod
+    def of(cls, images: Sequence[Instances], first: int) -> "Objects":
+        """`first` is the number of the first image."""
+        image = np.repeat(np.arange(len(images)) + first, [len(each.xyxy) for each in images])
+        return cls(image, *(np.concatenate(list(map(attrgetter(name), images))) for name in cls._fields[1:]))
+
+
+def box_overlaps(
+    found: Objects, true: Objects, score: Float[np.ndarray, " n"], true_area: Float[np.ndarray, " m"]
+) -> Overlaps:
+    rows, columns = touching(found, true)
     first, second = found.xyxy[rows], true.xyxy[columns]
-    shared = (np.minimum(first[:, 2:], second[:, 2:]) - np.maximum(first[:, :2], second[:, :2])).prod(axis=1)
+    sides = np.minimum(first[:, 2:], second[:, 2:]) - np.maximum(first[:, :2], second[:, :2])
+    iou = _iou(sides[:, 0] * sides[:, 1], box_area(first), box_area(second), true.crowd[columns])
     return Overlaps(
-        Found(np.full(len(found), image), found.class_id, found.score, box_area(found.xyxy)),
-        Truth(true.class_id, true_area, true.crowd, ~true.usable),
-        Pairs(rows, columns, _iou(shared, box_area(first), box_area(second), true.crowd[columns])),
+        Found(found.image, found.class_id, score, box_area(found.xyxy)),
+        Truth(true.class_id, true_area, true.crowd, true.crowd | (box_area(true.xyxy) <= 0)),
+        Pairs(rows, columns, iou),
     )
 
 
 def mask_overlaps(
-    boxes: Overlaps, found: Sequence[Mask | None], true: Sequence[Mask | None], void: Bool[np.ndarray, "h w"] | None
+    boxes: Overlaps, shared: Pairs, found_area: np.ndarray, true_area: np.ndarray, unmasked: Bool[np.ndarray, " m"]
 ) -> Overlaps:
-    """The overlaps of the same objects' masks (Schmidt 2017, eq. 2.25), without the void pixels."""
-    (found_crops, found_area, found_windows), (true_crops, true_area, true_windows) = (
-        _counted_pixels(masks, void) for masks in (found, true)
-    )
-    rows, columns = _touching(found_windows, boxes.found.class_id, true_windows, boxes.truth.class_id)
-    first, second = found_windows[rows], true_windows[columns]
-    both = np.where((True, True, False, False), np.maximum(first, second), np.minimum(first, second))
-    parts = _under(found_crops, found_windows, rows, both), _under(true_crops, true_windows, columns, both)
-    shared = [np.count_nonzero(ours & theirs) for ours, theirs in zip(*parts, strict=True)]
-    pairs = Pairs(
-        rows, columns, _iou(np.array(shared), found_area[rows], true_area[columns], boxes.truth.crowd[columns])
-    )
-    unmasked = np.array([mask is None for mask in true], bool)
-    if unmasked.any():
-        # An object without a mask cannot be scored, so its box excuses the prediction that found it.
-        keep = unmasked[boxes.pairs.true]
-        pairs = Pairs(*(np.concatenate([ours, theirs[keep]]) for ours, theirs in zip(pairs, boxes.pairs, strict=True)))
+    """The overlaps of the same objects' masks (Schmidt 2017, eq. 2.25), from the pixels that each pair shares."""
+    rows, columns, pixels = shared
+    masked = rows, columns, _iou(pixels, found_area[rows], true_area[columns], boxes.truth.crowd[columns])
+    # An object without a mask cannot be scored, so its box excuses the prediction that found it.
+    keep = unmasked[boxes.pairs.true]
+    pairs = Pairs(*(np.concatenate([ours, theirs[keep]]) for ours, theirs in zip(masked, boxes.pairs, strict=True)))
     truth = boxes.truth._replace(ignored=boxes.truth.crowd | unmasked)
     return Overlaps(boxes.found._replace(area=found_area), truth, pairs)
 
 
-def concatenate(images: Sequence[Overlaps]) -> Overlaps:
-    found, truth, pairs = (map(np.concatenate, zip(*table, strict=True)) for table in zip(*images, strict=True))
-    counts = np.array([(len(one.found.area), len(one.truth.area), len(one.pairs.iou)) for one in images])
+def touching(first: Objects, second: Objects) -> tuple[np.ndarray, ...]:
+    """The indices of the pairs of one image and class whose rectangles intersect."""
+    ours, theirs = (each.image << 32 | each.class_id for each in (first, second))
+    order = np.argsort(theirs, kind="stable")
+    starts, stops = (theirs[order].searchsorted(ours, side) for side in ("left", "right"))
+    counts, parts = stops - starts, []
+    for block in np.split(np.arange(len(ours)), np.flatnonzero(np.diff(counts.cumsum() // _PAIRS_AT_ONCE)) + 1):
+        rows = block.repeat(counts[block])
+        columns = order[np.arange(len(rows)) + (stops[block] - counts[block].cumsum()).repeat(counts[block])]
+        for low, high in ((0, 2), (1, 3)):
+            meet = first.xyxy[rows, low] < second.xyxy[columns, high]
+            meet &= first.xyxy[rows, high] > second.xyxy[columns, low]
+            rows, columns = rows[meet], columns[meet]
+        parts.append((rows, columns))
+    return tuple(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def concatenate(batches: Sequence[Overlaps]) -> Overlaps:
+    found, truth, pairs = (map(np.concatenate, zip(*table, strict=True)) for table in zip(*batches, strict=True))
+    counts = np.array([(len(one.found.area), len(one.truth.area), len(one.pairs.iou)) for one in batches])
     starts = np.repeat(np.cumsum(counts, axis=0) - counts, counts[:, 2], axis=0)
     rows, columns, iou = pairs
     return Overlaps(Found(*found), Truth(*truth), Pairs(rows + starts[:, 0], columns + starts[:, 1], iou))
@@ -101,31 +125,3 @@ def _maxima(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
 
 def _iou(shared: np.ndarray, found_area: np.ndarray, true_area: np.ndarray, crowd: np.ndarray) -> np.ndarray:
     return shared / np.maximum(np.where(crowd, found_area, found_area + true_area - shared), 1e-12)
-
-
-def _touching(first: Boxes, first_class: np.ndarray, second: Boxes, second_class: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The indices of the pairs of one class whose rectangles intersect."""
-    parts = []
-    for start in range(0, max(len(first), 1), _ROWS_AT_ONCE):
-        block = slice(start, start + _ROWS_AT_ONCE)
-        meet = (first[block, None, :2] < second[:, 2:]) & (first[block, None, 2:] > second[:, :2])
-        rows, columns = np.nonzero(meet[..., 0] & meet[..., 1] & (first_class[block, None] == second_class))
-        parts.append((rows + start, columns))
-    return parts[0] if len(parts) == 1 else tuple(map(np.concatenate, zip(*parts, strict=True)))
-
-
-def _counted_pixels(
-    masks: Sequence[Mask | None], void: np.ndarray | None
-) -> tuple[list[np.ndarray], np.ndarray, Boxes]:
-    """Each mask's crop with only its scored pixels set, and their areas and windows."""
-    crops, windows = [], []
-    for mask in masks:
-        mask = mask or Mask.empty()
-        windows.append(window := mask.window)
-        crops.append(mask.foreground if void is None else mask.foreground > void[window.slices])
-    return crops, np.array([np.count_nonzero(crop) for crop in crops], float), np.array(windows, int).reshape(-1, 4)
-
-
-def _under(crops: list[np.ndarray], windows: Boxes, chosen: np.ndarray, parts: Boxes) -> Iterator[np.ndarray]:
-    places = (parts - windows[chosen][:, [0, 1, 0, 1]]).tolist()
-    return (crops[index][y0:y1, x0:x1] for index, (x0, y0, x1, y1) in zip(chosen.tolist(), places, strict=True))

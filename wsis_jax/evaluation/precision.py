@@ -37,11 +37,11 @@ def voc_curves(overlaps: Overlaps, threshold: float) -> dict[int, Curve]:
     hits = _hits(overlaps, ranking, threshold)
     counted = hits | (overlaps.best_of_found(truth.ignored) < threshold)
     objects = np.bincount(truth.class_id[~truth.ignored])
-    ranked = by_class(ranking[counted[ranking]], found.class_id, len(objects))
+    ranked = _by_class(ranking[counted[ranking]], found.class_id, len(objects))
     return {c: Curve.from_hits(hits[ranked[c]], count) for c, count in enumerate(objects.tolist()) if count}
 
 
-def by_class(ranking: Int[np.ndarray, " k"], class_id: Int[np.ndarray, " n"], classes: int) -> list[np.ndarray]:
+def _by_class(ranking: Int[np.ndarray, " k"], class_id: Int[np.ndarray, " n"], classes: int) -> list[np.ndarray]:
     """Split ranked indices into one ranking for each of the first classes."""
     grouped = ranking[np.argsort(class_id[ranking], kind="stable")]
     return np.split(grouped, class_id[grouped].searchsorted(np.arange(classes), "right"))[:classes]

@@ -1,45 +1,29 @@
-"""The confusion matrix of class maps."""
-
-from typing import NamedTuple
+"""The class maps that are scored, and the figures of their confusion matrix."""
 
 import numpy as np
 from jaxtyping import Float, Int
 
-from wsis_jax.core.classmaps import VOID, ClassMap, labelled_map
+from wsis_jax.core.classmaps import VOID, ClassMap, Layers, labelled_layers
 from wsis_jax.core.dataset import Sample, Segmentation
+from wsis_jax.core.masks import Mask
 from wsis_jax.evaluation.protocol import VoidRule
 
 Confusion = Int[np.ndarray, "true predicted"]
 
 
-class Runs(NamedTuple):
-    """Stretches of pixels over which neither map changes. There are far fewer of them than pixels to count."""
-
-    true: np.ndarray
-    predicted: np.ndarray
-    length: np.ndarray
-
-    @classmethod
-    def between(cls, true: ClassMap, predicted: ClassMap) -> "Runs":
-        first, second = true.ravel(), predicted.ravel()
-        changes = np.ones(first.size + 1, bool)
-        np.logical_or(first[1:] != first[:-1], second[1:] != second[:-1], out=changes[1:-1])
-        edges = changes.nonzero()[0]
-        kept = first[edges[:-1]] >= 0
-        starts = edges[:-1][kept]
-        return cls(first[starts], second[starts], edges[1:][kept] - starts)
-
-    def add_to(self, confusion: Confusion) -> None:
-        np.add.at(confusion.reshape(-1), self.true.astype(int) * len(confusion) + self.predicted, self.length)
-
-
-def true_map(sample: Sample, segmentation: Segmentation, void: VoidRule) -> ClassMap:
+def true_layers(sample: Sample, segmentation: Segmentation, void: VoidRule) -> Layers:
     if segmentation.semantic is not None:
-        return segmentation.semantic if void == "ignored" else np.maximum(segmentation.semantic, 0)
-    canvas = labelled_map(sample, segmentation.masks)
+        return [layer for layer in map_layers(segmentation.semantic) if layer[1] != VOID or void == "ignored"]
+    layers = labelled_layers(sample, segmentation.masks)
     if segmentation.void is not None:
-        canvas[segmentation.void] = VOID if void == "ignored" else 0
-    return canvas
+        layers.append((Mask.tight(segmentation.void), VOID if void == "ignored" else 0))
+    return layers
+
+
+def map_layers(classes: ClassMap) -> Layers:
+    flat = classes.ravel()
+    values = np.unique(np.append(flat[1:][flat[1:] != flat[:-1]], flat[0]))
+    return [(Mask.tight(classes == value), value) for value in values.tolist() if value]
 
 
 def class_ious(confusion: Confusion) -> Float[np.ndarray, " classes"]:

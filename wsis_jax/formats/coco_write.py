@@ -9,7 +9,7 @@ from typing import Any, TextIO
 from wsis_jax.core import rle
 from wsis_jax.core.dataset import Dataset, Sample
 from wsis_jax.core.geometry import box_area, xyxy_to_xywh
-from wsis_jax.core.masks import IGNORE, Mask
+from wsis_jax.core.masks import Mask
 from wsis_jax.formats.coco import Json, category_ids, image_ids, object_ids
 from wsis_jax.formats.export import object_extras, with_masks
 
@@ -68,8 +68,8 @@ def _annotations(dataset: Dataset, outline: Outline) -> Iterator[Json]:
             record = {"id": next(ids), "image_id": image_id, "category_id": classes[class_ids[index]]}
             record |= {"bbox": boxes[index], "area": areas[index] if mask is None else mask.area, "iscrowd": crowd}
             record |= {"score": scores[index]} if instances.is_scored else {}
-            if mask and mask.pixels.max(initial=0) == IGNORE:
-                record["ignore_region"] = rle.encode(mask.ignored(), sample.height, sample.width)
+            if mask and (region := mask.ignored()):
+                record["ignore_region"] = rle.encode(region, sample.height, sample.width)
             yield {**extra, **record, "segmentation": _segmentation(mask, sample, rle.encode if crowd else outline)}
 
 

@@ -84,7 +84,7 @@ def _join(group: list[RawObject]) -> list[RawObject]:
 
 
 def _draw_union(draws: Sequence[Draw], width: int, height: int) -> Mask:
-    masks = [mask for draw in draws if (mask := draw(width, height)).pixels.size]
+    masks = [mask for draw in draws if (mask := draw(width, height)).window.area]
     if not masks:
         return Mask.empty()
     window = Window.around(mask.window for mask in masks)

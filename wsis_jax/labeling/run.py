@@ -90,7 +90,7 @@ class _Job:
         return replace(self.sample, instances=instances, read_segmentation=self.read_segmentation)
 
     def read_segmentation(self) -> Segmentation:
-        made: dict[int, Mask] = {}
+        made: dict[int, Mask | None] = {}
         if self.stored:
             made = dict(zip(np.flatnonzero(self.sample.instances.usable), self.stored.masks(), strict=True))
         given = (self.sample.read_instances().masks or ()) if self.kept.any() else ()

@@ -37,7 +37,6 @@ from wsis_jax.labeling.run import claim_boxes, label_dataset
 from wsis_jax.labeling.table import make_labeller
 from wsis_jax.runs.checkpoints import Checkpoints
 from wsis_jax.runs.folder import Run, write_json
-from wsis_jax.training.examples import image_key
 from wsis_jax.workflows.boxes import with_boxes
 from wsis_jax.workflows.selection import Data, Selection
 from wsis_jax.workflows.train import first_round, train
@@ -212,7 +211,7 @@ class Experiments:
 
 
 def _key(dataset: Dataset) -> str:
-    return content_key([(image_key(s), s.instances.xyxy, s.instances.class_id) for s in dataset])
+    return content_key([(s.image_key(), s.instances.xyxy, s.instances.class_id) for s in dataset])
 
 
 def _metrics(run: Path) -> Scores:

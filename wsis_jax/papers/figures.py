@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.figure import Figure
 
-from wsis_jax.core.classmaps import ClassMap, labelled_map, predicted_map
+from wsis_jax.core.classmaps import ClassMap, labelled_map, painted, predicted_map
 from wsis_jax.core.dataset import Sample
 from wsis_jax.core.images import Rgb
-from wsis_jax.evaluation.semantic import true_map
+from wsis_jax.evaluation.semantic import true_layers
 from wsis_jax.evaluation.tables import printable, row_shares
 from wsis_jax.formats.labelmaps import PALETTE
 from wsis_jax.papers import published
@@ -103,7 +103,7 @@ def _spaced(lab: Experiments, count: int) -> slice:
 def _true(sample: Sample) -> ClassMap:
     if sample.read_segmentation is None:
         return np.zeros((sample.height, sample.width), int)
-    return true_map(sample, sample.read_segmentation(), "ignored")
+    return painted(sample, true_layers(sample, sample.read_segmentation(), "ignored"))
 
 
 def _predicted(sample: Sample, least: float = 0) -> ClassMap:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wsis_jax.core.cache import content_key, file_key
 from wsis_jax.core.dataset import Dataset, Sample
 from wsis_jax.core.threads import thread_map
 from wsis_jax.core.views import read_views
@@ -15,11 +14,6 @@ from wsis_jax.training.hosts import own_share
 from wsis_jax.training.order import Order
 
 Batches = Callable[[int], Iterator[Example]]  # the batches from a given step to the last
-
-
-def image_key(sample: Sample) -> str:
-    """A digest of an image's pixels. The stated size is part of it, because it decides on EXIF rotation."""
-    return content_key(file_key(sample.path), sample.width, sample.height)
 
 
 @dataclass(frozen=True)
@@ -34,7 +28,7 @@ class Draw:
 class Examples:
     def __init__(self, task: Task, dataset: Dataset, features: FeatureStore | None) -> None:
         self.task, self.dataset, self.features = task, dataset, features
-        self.image_keys = list(thread_map(image_key, dataset))
+        self.image_keys = list(thread_map(Sample.image_key, dataset))
         self.views = [task.views(sample) for sample in dataset]
         self.order = Order(self.views, task.config.train.batch_size, task.config.seed)
 

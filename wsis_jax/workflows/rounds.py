@@ -23,7 +23,6 @@ from wsis_jax.models.deeplab.scores import ClassScores, likely_labels
 from wsis_jax.models.table import task_class
 from wsis_jax.runs.checkpoints import Checkpoints
 from wsis_jax.runs.folder import Run
-from wsis_jax.training.examples import image_key
 from wsis_jax.training.features import FeatureStore
 from wsis_jax.workflows.supervision import Supervision
 
@@ -83,18 +82,19 @@ class MapRound(Supervision):
         return predictor, FeatureStore.of(predictor.network, self.run.config)
 
     def _relabelled(self, sample: Sample, first: Sample) -> Sample:
-        before, pixels = labelled_map(first, first.read_instances().masks or ()), image_key(sample)
+        before, pixels = labelled_map(first, first.read_instances().masks or ()), sample.image_key()
         file = _stored(content_key(self._network_key, pixels, before, sample.instances.xyxy, sample.instances.class_id))
         if not file.exists():
             with atomic_path(file) as draft:
                 write_label_map(draft, self._cleaned(sample, pixels, before))
-        classes, masks = read_label_map(file, sample.width, sample.height), sample.read_instances().masks or ()
-        known = labelled_map(sample, masks)
-        if any(masks):
+        classes, drawn = read_label_map(file, sample.width, sample.height), sample.read_instances()
+        if drawn.masks and any(drawn.masks):
+            known = labelled_map(sample, drawn.masks)
             classes = np.where(known == VOID, classes, known)
-        if (crowd := sample.instances.crowd).any():
-            crowds = replace(sample, instances=sample.instances[crowd])
-            classes[(labelled_map(crowds, sample.read_instances()[crowd].masks or ()) == VOID) & (classes == 0)] = VOID
+        if crowds := drawn[drawn.crowd]:
+            classes[(labelled_map(replace(sample, instances=crowds), crowds.masks or ()) == VOID) & (classes == 0)] = (
+                VOID
+            )
         return with_objects(sample, class_regions(classes))
 
     def _cleaned(self, sample: Sample, pixels: str, before: ClassMap) -> ClassMap:

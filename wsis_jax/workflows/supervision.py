@@ -13,6 +13,7 @@ from wsis_jax.core.dataset import Dataset, Sample, Segmentation
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.geometry import pixel_window, widen
 from wsis_jax.core.masks import Mask
+from wsis_jax.core.packed import pack_masks
 from wsis_jax.core.progress import log
 from wsis_jax.core.threads import thread_map
 from wsis_jax.formats.read import read_predictions
@@ -77,7 +78,7 @@ class Supervision:
         return replace(self, origin={**self.origin, "init": init.masks, "box_only": box_only})
 
     def key(self) -> str:
-        return content_key(list(thread_map(_mask_key, self.dataset)), self.labeller and self.labeller.key)
+        return content_key(list(thread_map(pack_masks, self.dataset)), self.labeller and self.labeller.key)
 
     def labelled(self, images: slice = slice(None)) -> Dataset:
         part = replace(self.dataset, samples=self.dataset.samples[images])
@@ -129,7 +130,3 @@ def _labeller(config: ConfigDict) -> Labeller:
 def _origin(given: Dataset) -> dict[str, Any]:
     made_by = given.made_by or {"method": "given"}
     return {**made_by, "file": given.source and given.source.name, "box_only": made_by.get("box_only", False)}
-
-
-def _mask_key(sample: Sample) -> str:
-    return content_key([mask and (mask.x0, mask.y0, mask.pixels) for mask in sample.read_instances().masks or ()])
