@@ -64,6 +64,10 @@ def measure(side: Side, input: Input, one_core: bool, warm: bool = True) -> Timi
     if side.slow and input.name == "100":
         tenth = measure(side, replace(input, name="10"), one_core, warm)
         return tenth._replace(seconds=10 * tenth.seconds)
+    if side.times > 1:
+        once = side._replace(times=1)
+        first, again = measure(once, input, one_core, warm), measure(once, input, one_core, True)
+        return first._replace(seconds=first.seconds + (side.times - 1) * again.seconds)
     words = "-m", "scripts.timing.worker", input.root, input.name, side.function, side.argument
     patience = _PEER_PATIENCE if side.function.startswith("theirs") else 1e6
     timing, output = run([*words, "warm" if warm else "cold"], one_core, patience)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from scripts.timing.inputs import CLASSES, CROWDED, HUGE, PHOTOS, Input
-from scripts.timing.ours import labeller_options
+from scripts.timing.ours import STEP_IMAGES, labeller_options
 from wsis_jax.formats.write import FORMATS
 from wsis_jax.labeling.table import LABELLERS
 
@@ -23,6 +23,7 @@ class Side(NamedTuple):
     function: str  # of ours.py or theirs.py
     argument: str = ""
     slow: bool = False  # its time for 100 images is taken as ten times that for 10
+    times: int = 1  # the work is done once, and counted this often
 
 
 class Case(NamedTuple):
@@ -39,6 +40,8 @@ def labellers(every_input: bool, _: str) -> Iterator[Case]:
         method = f"{name}:{_TRAINED[name]}" if name in _TRAINED else name
         network = name.startswith(("sam", "dino")) or name in _TRAINED
         peer = Side("SAM 2.1 in PyTorch", "theirs:sam", "", True) if network else Side("cv2.grabCut", "theirs:grabcut")
+        if name == "grabcut-plus-votes":
+            peer = Side("cv2.grabCut 150 times", "theirs:grabcut", times=150)
         inputs = (*_IMAGES, PHOTOS, CROWDED) if every_input or name in _MAIN else ("10",)
 
         def command(input: Input, method: str = method) -> list[object]:
@@ -49,17 +52,21 @@ def labellers(every_input: bool, _: str) -> Iterator[Case]:
     yield Case(Side("DenseCRF", "ours:crf"), (Side("pydensecrf2", "theirs:crf"),), ("1", "10"), one_core=True)
 
 
+def _merging(kind: str, format: str) -> Callable[[Input], list[object]]:
+    """`wsis merge` of one dataset only reads and writes it."""
+    return lambda input: ["merge", input.file(kind), "--format", format, "--out", input.folder / f"merged-{format}"]
+
+
 def readers(*_: object) -> Iterator[Case]:
     for kind in ("coco.json", "voc", "yolo", "cvat.xml", "labelme", "sbd"):
-        peers = (Side("the bare parser", "theirs:parse", kind),)
+        peers = [Side("supervision", "theirs:supervision_read", kind)] * (kind in ("coco.json", "voc", "yolo"))
+        peers += [Side("globox", "theirs:globox_read", kind)] * (kind in ("cvat.xml", "labelme"))
+        peers += [Side("pycocotools", "theirs:coco_read")] * (kind == "coco.json")
+        peers += [Side("SciPy and NumPy", "theirs:sbd_read")] * (kind == "sbd")
         inputs = (*_FILES, *[CROWDED, CLASSES] * (kind != "sbd"), *[HUGE] * (kind == "coco.json"))
-        ours = Side(f"read {kind.partition('.')[0]}", "ours:read", kind)
-        if kind in ("coco.json", "voc", "yolo"):
-            peers = (Side("supervision", "theirs:supervision_read", kind),)
-        if kind == "coco.json":
-            yield Case(ours, (*peers, Side("pycocotools", "theirs:coco_read", "pycocotools.coco")), inputs)
-        else:
-            yield Case(ours, peers, inputs)
+        yield Case(
+            Side(f"read {kind.partition('.')[0]}", "ours:read", kind), tuple(peers), inputs, _merging(kind, "coco")
+        )
 
 
 def writers(*_: object) -> Iterator[Case]:
@@ -70,7 +77,7 @@ def writers(*_: object) -> Iterator[Case]:
         elif format == "maps":
             peer = Side("NumPy and Pillow", "theirs:png_write")
         inputs = (*_FILES, PHOTOS, CROWDED, CLASSES, *[HUGE] * (format == "coco"))
-        yield Case(Side(f"write {format}", "ours:write", format), (peer,), inputs)
+        yield Case(Side(f"write {format}", "ours:write", format), (peer,), inputs, _merging("truth.json", format))
 
 
 def training(_: bool, preset: str) -> Iterator[Case]:
@@ -80,7 +87,7 @@ def training(_: bool, preset: str) -> Iterator[Case]:
     for which in ("weak_grabcut:tf.data", "weak_grabcut:threads", "best_cpu:tf.data"):
         inputs = ("100", PHOTOS, CROWDED) if which.endswith("t:tf.data") else ("100",)
         yield Case(Side(f"pipeline {which}", "ours:pipeline", which), (peer,), inputs, one_core=True)
-    peer = Side("Mask R-CNN", "theirs:step")
+    peer = Side("Mask R-CNN", "theirs:step", times=STEP_IMAGES)
     yield Case(Side(f"update {preset}", "ours:step", preset), (peer,), ("10", CROWDED, CLASSES))
 
 

@@ -2,12 +2,9 @@
 
 import base64
 import functools
-import importlib
 import json
 import shutil
-from types import SimpleNamespace
 from typing import Any
-from xml.etree import ElementTree
 
 import cv2
 import numpy as np
@@ -15,7 +12,7 @@ from PIL import Image
 
 from scripts.timing import peers
 from scripts.timing.inputs import HUGE, Input
-from scripts.timing.ours import DETECTIONS, STEP_IMAGES, Work, blotches, pipeline_images
+from scripts.timing.ours import DETECTIONS, Work, blotches, pipeline_images
 from wsis_jax.core.dataset import Sample
 from wsis_jax.core.threads import thread_map
 
@@ -41,8 +38,10 @@ def crf(input: Input, _: str) -> Work:
     return lambda: [peers.pydensecrf_labels(image, logits, CrfSettings()) for image, logits in scenes]
 
 
-def coco_read(input: Input, library: str) -> Work:
-    return functools.partial(importlib.import_module(library).COCO, str(input.file("coco.json")))
+def coco_read(input: Input, _: str) -> Work:
+    from pycocotools.coco import COCO
+
+    return functools.partial(COCO, str(input.file("coco.json")))
 
 
 def supervision_read(input: Input, kind: str) -> Work:
@@ -57,16 +56,24 @@ def supervision_read(input: Input, kind: str) -> Work:
     return lambda: DetectionDataset.from_coco(str(input.folder), str(path))
 
 
-def parse(input: Input, kind: str) -> Work:
-    """The files parsed by their library, with nothing checked or converted."""
+def globox_read(input: Input, kind: str) -> Work:
+    from globox import AnnotationSet
+
+    return functools.partial(
+        AnnotationSet.from_labelme if kind == "labelme" else AnnotationSet.from_cvat, input.file(kind)
+    )
+
+
+def sbd_read(input: Input, _: str) -> Work:
+    """Each instance's box from the places of its pixels."""
     import scipy.io
 
-    path = input.file(kind)
-    if kind == "cvat.xml":
-        return lambda: [box.attrib for box in ElementTree.parse(path).iter("box")]
-    if kind == "sbd":
-        return lambda: [scipy.io.loadmat(file)["GTinst"].shape for file in path.glob("inst/*")]
-    return lambda: [json.loads(file.read_bytes()) for file in path.iterdir()]
+    def boxes(file: Any) -> list[Any]:
+        record = scipy.io.loadmat(file, squeeze_me=True, struct_as_record=False)["GTinst"]
+        places = (np.nonzero(record.Segmentation == n + 1) for n in range(np.size(record.Categories)))
+        return [(x.min(), y.min(), x.max(), y.max()) for y, x in places if len(x)]
+
+    return lambda: list(map(boxes, input.file("sbd").glob("inst/*")))
 
 
 def supervision_write(input: Input, format: str) -> Work:
@@ -150,10 +157,9 @@ def pipeline(input: Input, _: str) -> Work:
 
 
 def step(input: Input, _: str) -> Work:
-    """One image's update, counted as often as ours has images."""
+    """One image's update."""
     sample = input.read().samples[0]
-    update = peers.torchvision_mask_rcnn_update(sample.read_image(), sample.read_instances())
-    return lambda: update() or SimpleNamespace(times=STEP_IMAGES)
+    return peers.torchvision_mask_rcnn_update(sample.read_image(), sample.read_instances())
 
 
 def predict(input: Input, _: str) -> Work:

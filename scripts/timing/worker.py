@@ -32,8 +32,8 @@ def measure(root: Path, name: str, function: str, argument: str, warm: bool) -> 
     least = 2 if function in ("ours:predict", "ours:label") and name == "10" else 1
     while warm and (len(times) < least or (sum(times) < _ENOUGH and len(times) < 5)):
         work = prepare(Input(root, name), argument)
-        start, result = time.perf_counter(), work()
-        times.append((time.perf_counter() - start) * getattr(result, "times", 1))
+        start, _ = time.perf_counter(), work()
+        times.append(time.perf_counter() - start)
     return min(times) if warm else imports
 
 

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Sequence
 
 from wsis_jax.core.errors import WsisError
-from wsis_jax.core.memory import keep_freed_memory
+from wsis_jax.core.memory import collect_rarely, keep_freed_memory
 
 # Each is a module of this package with `add_arguments(parser)` and `run(arguments)`. Only the chosen one is
 # imported, and it imports JAX inside `run`, so that help is instant.
@@ -34,6 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # class names may be outside the terminal's encoding
     _route_logs()
     keep_freed_memory()
+    collect_rarely()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # images are on threads already, and BLAS's own would spin
     try:
         arguments = _parse(words)

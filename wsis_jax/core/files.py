@@ -10,13 +10,16 @@ from pathlib import Path
 
 
 @contextlib.contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
+def atomic_path(path: Path, *, alone: bool = False) -> Iterator[Path]:
     """Yield a free name beside `path` to make a file or a folder at; it becomes `path` if the block succeeds.
 
-    A file replaces an existing file. A folder never replaces one that holds anything.
+    A file replaces an existing file. A folder never replaces one that holds anything. With `alone`, no other process
+    is writing `path`, so any drafts of it are a killed one's, and are deleted.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".partial-{uuid.uuid4().hex[:12]}{path.suffix}")
+    for stale in path.parent.glob(f"{_draft_prefix(path)}*") if alone else ():
+        _delete(stale)
+    draft = _draft_name(path)
     try:
         yield draft
         draft.replace(path)
@@ -25,9 +28,32 @@ def atomic_path(path: Path) -> Iterator[Path]:
             error.filename = str(path)
         raise
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        draft.unlink(missing_ok=True)
+        _delete(draft)
+
+
+def _draft_name(path: Path) -> Path:
+    return path.with_name(f"{_draft_prefix(path)}{uuid.uuid4().hex[:12]}{path.suffix}")
+
+
+def _draft_prefix(path: Path) -> str:
+    return f".partial-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:12]}-"
+
+
+def _delete(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def replaced_folder(path: Path) -> Iterator[Path]:
+    """As `atomic_path`, in place of any folder. That one is renamed before it is deleted, so no half of it shows."""
+    old = _draft_name(path)
+    with atomic_path(path, alone=True) as draft:
+        yield draft
+        if path.exists():
+            path.rename(old)
+    _delete(old)
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
@@ -41,7 +67,7 @@ def files_below(folder: Path) -> Iterator[Path]:
 
 def folder_key(folder: Path, ignored: str) -> str:
     """A digest of the names, sizes and times of a folder's files, which changes when anyone edits one."""
-    files = sorted(
-        (str(path.relative_to(folder)), path.lstat()) for path in files_below(folder) if path.name != ignored
-    )
-    return hashlib.sha256(repr([(name, stat.st_size, stat.st_mtime_ns) for name, stat in files]).encode()).hexdigest()
+    top = os.path.join(folder, "")  # noqa: PTH118 - a Path for each of thousands of files would triple the time
+    paths = sorted(f"{parent}{os.sep}{name}" for parent, _, names in os.walk(top) for name in names if name != ignored)
+    files = [(path.removeprefix(top), (stat := os.lstat(path)).st_size, stat.st_mtime_ns) for path in paths]
+    return hashlib.sha256(repr(files).encode()).hexdigest()

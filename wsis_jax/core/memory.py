@@ -1,5 +1,6 @@
 """Keeping the allocator and the garbage collector out of the way."""
 
+import atexit
 import contextlib
 import ctypes
 import gc
@@ -17,6 +18,12 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         for option, value in ((_TRIM_THRESHOLD, 2**30), (_MMAP_MAX, 0), (_ARENA_MAX, 1)):
             ctypes.CDLL(None).mallopt(option, value)
+
+
+def collect_rarely() -> None:
+    """Loading JAX makes a million objects that last, and searching them for cycles is a fifth of a short command."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 @contextlib.contextmanager

@@ -82,7 +82,7 @@ def pack(mask: Mask | None, height: int, width: int) -> str:
 
 
 def unpack(line: str, height: int, width: int) -> Mask | None:
-    masks = [RunMask(text, height, width) for text in line.split()]
+    masks: list[Mask] = [RunMask(text, height, width) for text in line.split()]
     return functools.reduce(Mask.with_ignored, masks) if masks else None
 
 

@@ -14,7 +14,7 @@ def unpack(text: np.ndarray) -> np.ndarray:
     """
     runs, count, value, shift = np.empty(len(text), np.int64), 0, 0, 0
     for character in text:
-        code = np.int64(character) - 48
+        code = character - 48
         if not 0 <= code < 64 or shift > 40:
             return runs[:0]
         value, shift = value | (code & 31) << shift, shift + 5

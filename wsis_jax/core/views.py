@@ -13,6 +13,7 @@ from wsis_jax.core.masks import reframed
 from wsis_jax.core.resize import resize
 
 PADDING = (124, 116, 104)  # ImageNet's mean, which backbones turn into zeros
+CONTEXT = 4  # pixels beyond the margin of a box's view, which give a tiny object some surroundings
 _GROUND = np.array(PADDING, np.uint8)
 Size = tuple[int, int]  # width, height
 

@@ -48,7 +48,7 @@ def write_report(evaluation: Evaluation, out: Path, title: str, made_by: Mapping
         confusion=_confusion(summary["confusion"]) if scored else None,
         cards=_cards(evaluation, min_score),
     )
-    with atomic_path(out) as draft:
+    with atomic_path(out, alone=True) as draft:
         page.dump(str(draft), encoding="utf-8")
 
 

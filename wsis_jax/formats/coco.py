@@ -1,12 +1,11 @@
-"""Reading COCO dataset files and results lists, and the ids that they go by."""
+"""Reading COCO dataset files and results lists."""
 
 import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cache, partial
-from itertools import count, groupby
+from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, cast
@@ -14,7 +13,7 @@ from typing import Any, cast
 from wsis_jax.core.dataset import Category, Dataset, Problem, Sample
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.rle import Rle
-from wsis_jax.formats.export import object_extras
+from wsis_jax.formats.coco_ids import category_ids, id_key, image_ids
 from wsis_jax.formats.locate import ImageFinder, folders_near, relative_name
 from wsis_jax.formats.shapes import bounds, draw_polygons, draw_rle, to_points
 from wsis_jax.formats.source import NO_BOX, Draw, Part, RawImage, RawObject, Request, Source, by_split, split_name
@@ -44,12 +43,12 @@ def is_results_list(path: Path) -> bool:
 def open_results(path: Path, truth: Dataset) -> Source:
     """Results for the images of `truth`, numbered as it would be on export. Those for other images are counted."""
     with blaming(path):
-        categories = {_key(id): item for id, item in zip(category_ids(truth), truth.categories, strict=True)}
+        categories = {id_key(id): item for id, item in zip(category_ids(truth), truth.categories, strict=True)}
         found = _by_image(read_json(path))
     entries = []
     for id, sample in zip(image_ids(truth), truth, strict=True):
         # Ultralytics gives an image's file stem as its id.
-        records = found.pop(_key(id), None) or (found.pop(Path(sample.file_name).stem, []) if not sample.id else [])
+        records = found.pop(id_key(id), None) or (found.pop(Path(sample.file_name).stem, []) if not sample.id else [])
         entries.append(partial(_result_image, path, sample, records, categories))
     return Source(entries, categories=categories, problems=_strays(path, found, "result for another image"))
 
@@ -59,19 +58,14 @@ def _source(data: Json, part: Part, request: Request) -> Source:
     info = dict(data["info"]) if isinstance(data.get("info"), dict) else {}
     finder = _finders(part, request, info.pop("image_folders", []))
     found = _by_image(data.get("annotations") or [])
-    _refuse_repeats([_key(image["id"]) for image in data["images"]], "images")
+    _refuse_repeats([id_key(image["id"]) for image in data["images"]], "images")
     entries = [
-        (_split(image), partial(_image, part.path, image, found.pop(_key(image["id"]), []), categories, finder))
+        (_split(image), partial(_image, part.path, image, found.pop(id_key(image["id"]), []), categories, finder))
         for image in data["images"]
     ]
     extra = {key: value for key, value in data.items() if key not in ("images", "annotations", "categories", "info")}
     problems = _strays(part.path, found, "annotation without an image")
     return Source([entry for _, entry in entries], by_split(entries), categories, sorted, info, extra, problems)
-
-
-def _key(id: Any) -> Hashable:
-    """One form for 7, 7.0 and "7", which files mix."""
-    return int(id) if isinstance(id, str) and id.isdecimal() and (id[0] != "0" or id == "0") else id
 
 
 def _refuse_repeats(ids: Sequence[Hashable], what: str) -> None:
@@ -83,9 +77,9 @@ def _refuse_repeats(ids: Sequence[Hashable], what: str) -> None:
 
 
 def _categories(records: list[Json]) -> dict[Hashable, Category]:
-    _refuse_repeats([_key(record["id"]) for record in records], "categories")
+    _refuse_repeats([id_key(record["id"]) for record in records], "categories")
     return {
-        _key(record["id"]): Category(to_name(record["name"]), record["id"], _without(record, ("id", "name")))
+        id_key(record["id"]): Category(to_name(record["name"]), record["id"], _without(record, ("id", "name")))
         for record in records
     }
 
@@ -93,7 +87,7 @@ def _categories(records: list[Json]) -> dict[Hashable, Category]:
 def _by_image(records: list[Json]) -> dict[Hashable, list[Json]]:
     found = defaultdict[Hashable, list[Json]](list)
     for id, group in groupby(records, itemgetter("image_id")):
-        found[_key(id)] += group
+        found[id_key(id)] += group
     return dict(found)
 
 
@@ -148,7 +142,7 @@ def _object(record: Json, categories: Mapping[Hashable, Category]) -> RawObject:
     """A large file has a million of these, so the usual record costs as few calls as it can."""
     extra = record.copy()
     del extra["image_id"]
-    if (label := extra.pop("category_id")) not in categories and (label := _key(label)) not in categories:
+    if (label := extra.pop("category_id")) not in categories and (label := id_key(label)) not in categories:
         raise ValueError(f"no category has the id {label!r}")
     box, shape, crowd = extra.pop("bbox", None), extra.pop("segmentation", None), extra.pop("iscrowd", False)
     ignored, score = extra.pop("ignore_region", None), extra.pop("score", None)
@@ -203,37 +197,3 @@ def _box(box: Any, shape: Any) -> Sequence[float]:
 
 def _without(record: Json, fields: Iterable[str]) -> Json:
     return {key: value for key, value in record.items() if key not in fields}
-
-
-def image_ids(dataset: Dataset) -> list[int | str]:
-    return _unique_ids([sample.id for sample in dataset])
-
-
-def category_ids(dataset: Dataset) -> list[int | str]:
-    return _unique_ids([category.id for category in dataset.categories])
-
-
-def object_ids(dataset: Dataset) -> list[int | str]:
-    return _unique_ids([extra.get("id") for sample in dataset for extra in object_extras(sample)])
-
-
-def with_ids(dataset: Dataset) -> Dataset:
-    """With the ids that export would give, so that any part of it is numbered as it is in the whole."""
-    ids = iter(object_ids(dataset))
-    samples = tuple(
-        replace(sample, id=id, object_extra=tuple({**extra, "id": next(ids)} for extra in object_extras(sample)))
-        for id, sample in zip(image_ids(dataset), dataset, strict=True)
-    )
-    return replace(dataset, samples=samples)
-
-
-def _unique_ids(ids: Sequence[Any]) -> list[int | str]:
-    """The source's ids, with free numbers from 1 for those that it lacks or repeats."""
-    ids = [None if isinstance(id, list | dict) else id for id in ids]
-    taken, seen = set(map(_key, ids)), set()
-    free = (number for number in count(1) if number not in taken)
-    result = []
-    for id in ids:
-        result.append(next(free) if id is None or _key(id) in seen else id)
-        seen.add(_key(id))
-    return result

@@ -10,7 +10,8 @@ from wsis_jax.core import rle
 from wsis_jax.core.dataset import Dataset, Sample
 from wsis_jax.core.geometry import box_area, xyxy_to_xywh
 from wsis_jax.core.masks import Mask
-from wsis_jax.formats.coco import Json, category_ids, image_ids, object_ids
+from wsis_jax.formats.coco import Json
+from wsis_jax.formats.coco_ids import category_ids, image_ids, object_ids
 from wsis_jax.formats.export import object_extras, with_masks
 
 Outline = Callable[[Mask, int, int], Any]  # a mask as a "segmentation", given the image's height and width

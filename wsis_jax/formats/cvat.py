@@ -54,6 +54,8 @@ def _image(file: Path, image: Element, finder: ImageFinder) -> RawImage:
 
 
 def _object(shape: Element) -> RawObject:
+    if not len(shape):
+        return _shape(shape)
     attributes = {item.get("name"): (item.text or "").strip() for item in shape.findall("attribute")}
     score, crowd = attributes.pop("score", ""), to_flag(attributes.pop("is_crowd", ""))
     extra = {"attributes": attributes} if attributes else {}

@@ -13,7 +13,6 @@ from wsis_jax.core.cache import cache_dir, content_key
 from wsis_jax.core.dataset import Problem
 from wsis_jax.core.files import write_atomically
 from wsis_jax.core.masks import Mask
-from wsis_jax.formats.layout import json_format
 from wsis_jax.formats.locate import ImageFinder, folders_near, relative_name
 from wsis_jax.formats.shapes import bounds, ellipse, inside_image, join_groups, polygon_object, to_points
 from wsis_jax.formats.source import Part, RawImage, RawObject, Request, Source
@@ -25,9 +24,7 @@ _WITHOUT_AREA = ("point", "points", "line", "linestrip")
 def open_source(part: Part, request: Request) -> Source:
     folder = part.path if part.path.is_dir() else part.path.parent
     files = (
-        [file for file in files_in(folder, ".json") if json_format(file) != "coco"]
-        if part.path.is_dir()
-        else [part.path]
+        [file for file in files_in(folder, ".json") if file not in part.others] if part.path.is_dir() else [part.path]
     )
     finder = ImageFinder(folders_near(folder, part.split), request.images, part.split)
     return Source([partial(_image, file, finder) for file in files])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wsis_jax.core.errors import InputError
 from wsis_jax.formats.source import Part, split_name, usual_split
-from wsis_jax.formats.text import files_in, is_visible
+from wsis_jax.formats.text import files_in, folders_in
 
 _GLIMPSE = 1 << 16
 _MAX_DEPTH = 3  # as in VOCtrainval/VOCdevkit/VOC2012
@@ -30,7 +30,7 @@ def find_parts(path: Path) -> list[Part]:
 def _file_parts(path: Path) -> list[Part]:
     suffix = path.suffix.lower()
     if suffix == ".json":
-        return [Part("labelme", path)] if json_format(path) == "labelme" else [_coco_part(path)]
+        return [Part("labelme", path)] if _json_format(path) == "labelme" else [_coco_part(path)]
     if suffix == ".xml":
         return [Part(_xml_format(path) or "voc", path)]
     return [Part("yolo", path)] if suffix in (".yaml", ".yml", ".data", ".names") else []
@@ -43,7 +43,7 @@ def _choices(folder: Path, depth: int) -> list[list[Part]]:
     original = [parts for parts in here if not _is_ours(parts[0])]
     if original or not depth:
         return original or here
-    children = [child for child in sorted(folder.iterdir()) if is_visible(child.name) and child.is_dir()]
+    children = folders_in(folder)
     below = [(child, parts) for child in children for parts in _choices(child, depth - 1)]
     below = [(child, parts) for child, parts in below if not _is_ours(parts[0])] or ([] if here else below)
     return _joined_splits(below) or here
@@ -62,7 +62,7 @@ def _datasets_at(folder: Path) -> Iterator[list[Part]]:
         yield [Part("sbd", folder)]
     if (folder / "groundTruth").is_dir() and (folder / "images").is_dir():
         yield [Part("bsds", folder)]
-    inner = [child for child in sorted(folder.iterdir()) if child.name.lower() == "annotations" and child.is_dir()]
+    inner = [child for child in folders_in(folder) if child.name.lower() == "annotations"]
     for place in (folder, *inner):
         yield from _xml_datasets(place)
         yield from _json_datasets(place)
@@ -79,10 +79,10 @@ def _xml_datasets(folder: Path) -> Iterator[list[Part]]:
 
 def _json_datasets(folder: Path) -> Iterator[list[Part]]:
     files = [file for file in files_in(folder, ".json") if not file.name.startswith(_OTHER_COCO_TASKS)]
-    formats = [json_format(file) for file in files]
-    if "labelme" in formats:
-        yield [Part("labelme", folder)]
+    formats = [_json_format(file) for file in files]
     coco = [_coco_part(file) for file, format in zip(files, formats, strict=True) if format == "coco"]
+    if "labelme" in formats:
+        yield [Part("labelme", folder, others=frozenset(part.path for part in coco))]
     yield from ([part] for part in coco if _is_ours(part))
     yield from _by_file_name([part for part in coco if not _is_ours(part)])
 
@@ -124,7 +124,7 @@ def _is_ours(part: Part) -> bool:
     return part.format == "coco" and b'"image_folders"' in _glimpse(part.path)
 
 
-def json_format(file: Path) -> str | None:
+def _json_format(file: Path) -> str | None:
     text = _glimpse(file)
     if b'"shapes"' in text or b'"imagePath"' in text:
         return "labelme"

@@ -93,7 +93,7 @@ def fetch(archive: Archive) -> Path:
             else:
                 _download(archive, file)
             log.info("unpacking %s", file)
-            with atomic_path(folder) as draft, tarfile.open(file) as packed:
+            with atomic_path(folder, alone=True) as draft, tarfile.open(file) as packed:
                 packed.extractall(draft, filter="data")
     return folder / archive.inner
 
@@ -101,7 +101,7 @@ def fetch(archive: Archive) -> Path:
 def _download(archive: Archive, file: Path) -> None:
     log.info("downloading %s", archive.url)
     try:
-        with urllib.request.urlopen(archive.url, timeout=60) as reply, atomic_path(file) as draft:
+        with urllib.request.urlopen(archive.url, timeout=60) as reply, atomic_path(file, alone=True) as draft:
             bar = progress(None, archive.name, reply.length, unit="B", unit_scale=True)
             with bar, draft.open("wb") as target:
                 while block := reply.read(shutil.COPY_BUFSIZE):  # type: ignore[attr-defined]

@@ -1,5 +1,6 @@
 """Polygons, RLE and other drawn shapes as masks and boxes."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -23,7 +24,8 @@ def to_points(values: Sequence | np.ndarray) -> Points:
 
 
 def bounds(points: Points) -> Sequence[float]:
-    return [*points.min(axis=0).tolist(), *points.max(axis=0).tolist()] if len(points) else NO_BOX
+    x, y = points.T.tolist()  # NumPy's own take ten times as long for a few points
+    return NO_BOX if not x or math.isnan(sum(x) + sum(y)) else (min(x), min(y), max(x), max(y))
 
 
 def draw_polygons(polygons: Sequence[Sequence | np.ndarray], width: int, height: int) -> Mask:
@@ -68,6 +70,8 @@ def rotate(points: Points, degrees: float) -> Points:
 
 def join_groups(shapes: Sequence[tuple[object, RawObject]]) -> list[RawObject]:
     """One object for the shapes of one group and class. A shape whose group is None stands alone."""
+    if all(group is None for group, _ in shapes):
+        return [shape for _, shape in shapes]
     groups: dict[object, list[RawObject]] = {}
     for index, (group, shape) in enumerate(shapes):
         groups.setdefault(index if group is None else (group, shape.label), []).append(shape)

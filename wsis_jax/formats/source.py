@@ -49,6 +49,7 @@ class Part:
     format: str
     path: Path
     split: str | None = None  # what its name or its folder's name says
+    others: frozenset[Path] = frozenset()  # files in its folder that are of another format
 
 
 @dataclass(frozen=True)

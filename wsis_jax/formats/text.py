@@ -107,17 +107,23 @@ def files_in(folder: Path, *suffixes: str) -> list[Path]:
     return [folder / name for name in sorted(names) if name.lower().endswith(suffixes) and name[0] != "."]
 
 
+def folders_in(folder: Path) -> list[Path]:
+    """A folder's visible subfolders, by name."""
+    with os.scandir(folder) as entries:
+        return sorted(folder / entry.name for entry in entries if entry.is_dir() and _is_visible(entry.name))
+
+
 def files_under(folder: Path, *suffixes: str) -> list[Path]:
-    """The same through all subfolders, following each link once."""
+    """As `files_in`, through all subfolders, following each link once."""
     found: list[Path] = []
     seen: set[Path] = set()
     for parent, folders, _ in os.walk(folder, followlinks=True):
         real = Path(parent).resolve()
-        folders[:] = [] if real in seen else sorted(filter(is_visible, folders))
+        folders[:] = [] if real in seen else sorted(filter(_is_visible, folders))
         found += [] if real in seen else files_in(Path(parent), *suffixes)
         seen.add(real)
     return found
 
 
-def is_visible(name: str) -> bool:
+def _is_visible(name: str) -> bool:
     return not name.startswith(".") and name != "__MACOSX"

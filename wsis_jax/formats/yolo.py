@@ -1,5 +1,6 @@
 """Reading YOLO labels: Ultralytics with its YAML, Darknet with its .data file, or a bare folder."""
 
+import operator
 import os
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -76,7 +77,7 @@ class _Pairing:
 
 
 def _name(file: Path, folder: Path) -> str:
-    return file.relative_to(folder).with_suffix("").as_posix()
+    return "/".join([*file.parts[len(folder.parts) : -1], file.stem])
 
 
 def _beside(image: Path) -> Path | None:
@@ -109,7 +110,7 @@ def _object(words: list[str], size: tuple[int, int], classes: int) -> RawObject:
         raise ValueError(f"its last value, {words[-1]}, is neither a coordinate of a pair nor a confidence")
     if min(values) > 2:
         raise ValueError("its values are in pixels, where YOLO has shares of the image from 0 to 1")
-    points = np.reshape(values, (-1, 2)) * size
-    if len(points) == 2:
-        return RawObject(str(int(label)), [*(points[0] - points[1] / 2), *(points[0] + points[1] / 2)], score=score)
-    return polygon_object(str(int(label)), points)._replace(score=score)
+    if len(values) > 4:
+        return polygon_object(str(int(label)), np.array(values).reshape(-1, 2) * size)._replace(score=score)
+    x, y, width, height = map(operator.mul, values, size * 2)
+    return RawObject(str(int(label)), (x - width / 2, y - height / 2, x + width / 2, y + height / 2), score=score)

@@ -9,7 +9,7 @@ import yaml
 
 from wsis_jax.core.errors import InputError
 from wsis_jax.formats.source import split_name, usual_split
-from wsis_jax.formats.text import blaming, files_in, is_visible, read_lines, read_text
+from wsis_jax.formats.text import blaming, files_in, folders_in, read_lines, read_text
 
 _SPLITS = ("train", "val", "valid", "validation", "test")
 _NAME_FILES = ("classes.txt", "_darknet.labels", "labels.txt")
@@ -120,11 +120,9 @@ def _by_folder(root: Path) -> Splits:
     if root.name == "labels":
         return _by_folder(root.parent)
     if not (root / "labels").is_dir():
-        parts = [child for child in sorted(root.iterdir()) if usual_split(child.name) and (child / "labels").is_dir()]
+        parts = [child for child in folders_in(root) if usual_split(child.name) and (child / "labels").is_dir()]
         return {usual_split(part.name): [part / "images"] for part in parts} or {None: [root]}
-    children = [
-        child.name for child in sorted((root / "labels").iterdir()) if child.is_dir() and is_visible(child.name)
-    ]
+    children = [child.name for child in folders_in(root / "labels")]
     if children and all(map(usual_split, children)):
         return {usual_split(name): [root / "images" / name] for name in children}
     return {None: [root / "images"]}

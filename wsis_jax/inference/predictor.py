@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
 from itertools import chain
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from wsis_jax.core.packed import with_objects
 from wsis_jax.core.progress import progress
 from wsis_jax.core.threads import thread_map
 from wsis_jax.core.views import View
-from wsis_jax.models.compiled import Compiled
+from wsis_jax.models.compiled import Compiled, batch_size
 from wsis_jax.models.task import Network
 from wsis_jax.models.whole import WholeImageTask
 from wsis_jax.runs.checkpoints import Checkpoints
@@ -49,29 +48,22 @@ class Predictor:
         """Images of any sizes, `batch` of one canvas at a time. A short batch is filled, so a canvas compiles once."""
         images = [as_rgb(image) for image in images]
         views = [self.task.test_view((image.shape[1], image.shape[0])) for image in images]
-        return self._predict(images, views, min_score, batch or _batch_size())
+        return self._predict(images, views, min_score, batch)
 
-    def _predict(self, images: Sequence[Rgb], views: Sequence[View], min_score: float, batch: int) -> list[Instances]:
+    def _predict(
+        self, images: Sequence[Rgb], views: Sequence[View], min_score: float, batch: int | None = None
+    ) -> list[Instances]:
         """An image may be smaller than its view's window, which is the whole of it."""
-        found = dict[int, Instances]()
-        for canvas in {view.canvas for view in views}:
-            group = [index for index, view in enumerate(views) if view.canvas == canvas]
-            for chosen in (group[start : start + batch] for start in range(0, len(group), batch)):
-                pixels = np.resize(
-                    [views[i].pixels(images[i], views[i].window[2:]) for i in chosen], (batch, canvas[1], canvas[0], 3)
-                )
-                sizes = np.resize(np.array([views[i].size for i in chosen], np.float32), (batch, 2))
-                predicted = jax.device_get(self.compiled(pixels, sizes))
-                for place, i in enumerate(chosen):
-                    found[i] = self.task.instances(
-                        jax.tree.map(itemgetter(place), predicted), views[i], images[i], min_score
-                    )
+        order = sorted(range(len(views)), key=lambda index: views[index].canvas)
+        inputs = ((views[i].pixels(images[i], views[i].window[2:]), np.array(views[i].size, np.float32)) for i in order)
+        outputs = zip(order, self.compiled.each(inputs, batch), strict=True)
+        found = {i: self.task.instances(predicted, views[i], images[i], min_score) for i, predicted in outputs}
         return [found[index] for index in range(len(images))]
 
     def predict_dataset(self, dataset: Dataset, min_score: float = 0.0) -> Dataset:
         """The same images, with the model's objects and classes in place of their own."""
         dataset.verify_images()
-        size, order = _batch_size(), sorted(dataset, key=lambda s: self.task.test_view((s.width, s.height)).canvas)
+        size, order = batch_size(), sorted(dataset, key=lambda s: self.task.test_view((s.width, s.height)).canvas)
         groups = (order[start : start + size] for start in range(0, len(order), size))
         results = chain.from_iterable(thread_map(partial(self._predict_samples, min_score=min_score), groups))
         found = dict(zip(order, progress(results, "predicting", len(dataset)), strict=True))
@@ -84,12 +76,7 @@ class Predictor:
     def _predict_samples(self, samples: Sequence[Sample], min_score: float) -> list[Sample]:
         views = [self.task.test_view((sample.width, sample.height)) for sample in samples]
         images = [sample.read_image(view.scale) for sample, view in zip(samples, views, strict=True)]
-        return list(map(with_objects, samples, self._predict(images, views, min_score, _batch_size())))
-
-
-def _batch_size() -> int:
-    """A CPU is fastest while the activations fit its cache, and its threads take an image each."""
-    return 1 if jax.default_backend() == "cpu" else 8
+        return list(map(with_objects, samples, self._predict(images, views, min_score)))
 
 
 def _forward(task: WholeImageTask, network: Network, images: jax.Array, sizes: jax.Array) -> Any:

@@ -4,27 +4,20 @@ from functools import cached_property
 
 import numpy as np
 
-from wsis_jax.core.cache import content_key
 from wsis_jax.core.geometry import Window
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.resize import sample_grid
 from wsis_jax.labeling.cues import spanning
 from wsis_jax.labeling.labeller import Prompts, SoftMask
-from wsis_jax.labeling.trained import open_run
+from wsis_jax.labeling.trained import RunLabeller
 from wsis_jax.models.boxwise import BoxwiseTask
 from wsis_jax.models.compiled import Compiled
-from wsis_jax.runs.checkpoints import Checkpoints
 from wsis_jax.runs.rebuild import rebuild
 
 Answer = tuple[Window, Window, np.ndarray, float]  # the box; its patch; the logits over that; their quality
 
 
-class PatchLabeller:
-    def __init__(self, name: str, weights: str | None = None) -> None:
-        self.name, self.run = name, open_run(name, weights)
-        self.pretrained_on_masks = not self.run.masks.get("box_only")
-        self.key = content_key(name, 1, Checkpoints(self.run.folder).key(), self.run.keys)
-
+class PatchLabeller(RunLabeller):
     @cached_property
     def model(self) -> tuple[BoxwiseTask, Compiled]:
         task, network = rebuild(self.run)

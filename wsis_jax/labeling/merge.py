@@ -7,7 +7,7 @@ from wsis_jax.core.cache import content_key
 from wsis_jax.core.dataset import Category, Dataset, Sample
 from wsis_jax.core.errors import InputError
 from wsis_jax.evaluation.alignment import align, source_of
-from wsis_jax.formats.coco import with_ids
+from wsis_jax.formats.coco_ids import with_ids
 
 
 def take_shard(dataset: Dataset, index: int, count: int) -> tuple[Dataset, dict[str, int | str]]:

@@ -5,16 +5,14 @@ from functools import cached_property
 import jax
 import numpy as np
 
-from wsis_jax.core.cache import content_key
 from wsis_jax.core.geometry import Box, Window, pixel_window
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.resize import sample_grid
 from wsis_jax.labeling.labeller import Prompts, SoftMask
-from wsis_jax.labeling.trained import open_run
+from wsis_jax.labeling.trained import RunLabeller
 from wsis_jax.models.cascade.task import CascadeTask
 from wsis_jax.models.compiled import Compiled
 from wsis_jax.models.whole import whole_view
-from wsis_jax.runs.checkpoints import Checkpoints
 from wsis_jax.runs.rebuild import rebuild
 
 _BOXES = 16  # at once, so that one shape compiles
@@ -22,14 +20,7 @@ _BOXES = 16  # at once, so that one shape compiles
 Answer = tuple[Window, Box, np.ndarray, float]  # the pixels to label; the frame of the logits; them; their quality
 
 
-class SegmenterLabeller:
-    name = "segmenter"
-
-    def __init__(self, weights: str | None = None) -> None:
-        self.run = run = open_run(self.name, weights)
-        self.pretrained_on_masks = not run.masks.get("box_only")
-        self.key = content_key(self.name, 1, Checkpoints(run.folder).key(), run.keys)
-
+class SegmenterLabeller(RunLabeller):
     @cached_property
     def models(self) -> tuple[Compiled, Compiled]:
         task, network = rebuild(self.run)

@@ -46,10 +46,14 @@ _WITH_WEIGHTS = {
     "mcg-best": ("mcg:BestMcgLabeller", "the MCG proposal that fits the box best"),
     "grabcut-mcg": ("combined:GrabCutMcgLabeller", "where grabcut and mcg agree"),
     "mcg-grabcut-plus": ("combined:McgGrabCutPlusLabeller", "where mcg-best and grabcut-plus agree; the rest ignored"),
-    "segmenter": ("segmenter:SegmenterLabeller", "the mask head of a model that wsis train made"),
     "yolo-grid": ("yolo_grid:YoloGridLabeller", "the cells of a YOLO run's grid that have the box's class"),
 }
 
+_OF_A_RUN = {
+    "segmenter": ("segmenter:SegmenterLabeller", "the mask head of a model that wsis train made"),
+    "deeplab-box": ("boxwise:PatchLabeller", "a trained DeepLab-BOX"),
+    "deepmask": ("boxwise:PatchLabeller", "a trained DeepMask"),
+}
 # A config file or a program may add its own.
 LABELLERS = {
     "sam": Entry(
@@ -64,8 +68,7 @@ LABELLERS = {
     ),
     **{name: Entry(_imported("classical:classical_labeller", name), summary) for name, summary in _CLASSICAL.items()},
     **{name: Entry(_imported(place), summary, ("weights",)) for name, (place, summary) in _WITH_WEIGHTS.items()},
-    "deeplab-box": Entry(_imported("boxwise:PatchLabeller", "deeplab-box"), "a trained DeepLab-BOX", ("weights",)),
-    "deepmask": Entry(_imported("boxwise:PatchLabeller", "deepmask"), "a trained DeepMask", ("weights",)),
+    **{name: Entry(_imported(place, name), summary, ("weights",)) for name, (place, summary) in _OF_A_RUN.items()},
     "vote": Entry(_imported("combined:VoteLabeller"), "an ensemble of other methods", ("weights", "voters", "agree")),
 }
 DEFAULT_LABELLER = "sam"

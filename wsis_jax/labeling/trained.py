@@ -37,8 +37,11 @@ class Trained:
         return task, task.build()
 
 
-def open_run(method: str, weights: str | None) -> Run:
-    """The run of a method that has no shipped weights."""
-    if weights is None or task_class((run := Run.open(weights)).config.task).labeller != method:
-        raise InputError(f"the method {method} needs a run of wsis train that has its network, as --weights")
-    return run
+class RunLabeller:
+    """The start of a labeller that has no shipped weights."""
+
+    def __init__(self, name: str, weights: str | None = None) -> None:
+        if weights is None or task_class((run := Run.open(weights)).config.task).labeller != name:
+            raise InputError(f"the method {name} needs a run of wsis train that has its network, as --weights")
+        self.name, self.run, self.pretrained_on_masks = name, run, not run.masks.get("box_only")
+        self.key = content_key(name, 1, Checkpoints(run.folder).key(), run.keys)

@@ -13,11 +13,9 @@ from wsis_jax.core.dataset import Sample
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.geometry import Box, Window, widen
 from wsis_jax.core.masks import Mask
-from wsis_jax.core.views import View
+from wsis_jax.core.views import CONTEXT, View
 from wsis_jax.models.task import Example, Features, Task
 from wsis_jax.models.truth import mask_shares
-
-_CONTEXT = 4  # pixels beyond the margin, which give a tiny object some surroundings
 
 
 class BoxwiseTask(Task):
@@ -30,7 +28,7 @@ class BoxwiseTask(Task):
         """The patch may reach past the image, so that the box is always in its middle."""
         config, centre, sides = self.config.view, (box[:2] + box[2:]) / 2, box[2:] - box[:2]
         sides = sides if config.stretch else sides.max()
-        window = _window(widen(np.r_[centre - sides / 2, centre + sides / 2], config.margin, _CONTEXT))
+        window = _window(widen(np.r_[centre - sides / 2, centre + sides / 2], config.margin, CONTEXT))
         return View(window, (config.side,) * 2, (config.side,) * 2)
 
     def views(self, sample: Sample) -> Sequence[View]:

@@ -10,8 +10,6 @@ import numpy as np
 
 from wsis_jax.models.layers import round_kernels
 
-_ACCELERATOR_BATCH = 16
-
 
 class Compiled:
     """`function(module, *inputs)` under jit, by default the module's own call."""
@@ -25,11 +23,19 @@ class Compiled:
     def __call__(self, *inputs: Any) -> Any:
         return self.jitted(self.weights, *inputs)
 
-    def each(self, examples: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
-        """The result for each example's inputs, in NumPy and without the batch axis. Short batches are filled, so
-        that one shape compiles. A CPU is fastest one at a time."""
-        size, waiting = 1 if jax.default_backend() == "cpu" else _ACCELERATOR_BATCH, iter(examples)
-        while batch := list(itertools.islice(waiting, size)):
-            stacked = jax.tree.map(lambda *arrays: np.resize(arrays, (size, *arrays[0].shape)), *batch)
-            results = jax.device_get(self(*stacked))
-            yield from (jax.tree.map(itemgetter(place), results) for place in range(len(batch)))
+    def each(self, examples: Iterable[tuple[Any, ...]], batch: int | None = None) -> Iterator[Any]:
+        """The result for each example's inputs, in NumPy and without the batch axis.
+
+        Neighbours of one shape share a batch, and a short batch is filled, so that a shape compiles once.
+        """
+        size = batch or batch_size()
+        for _, alike in itertools.groupby(examples, lambda example: [leaf.shape for leaf in jax.tree.leaves(example)]):
+            while chosen := list(itertools.islice(alike, size)):
+                stacked = jax.tree.map(lambda *arrays: np.resize(arrays, (size, *arrays[0].shape)), *chosen)
+                results = jax.device_get(self(*stacked))
+                yield from (jax.tree.map(itemgetter(place), results) for place in range(len(chosen)))
+
+
+def batch_size() -> int:
+    """A CPU is fastest while the activations fit its cache."""
+    return 1 if jax.default_backend() == "cpu" else 8

@@ -29,7 +29,7 @@ class Conv(nnx.Module):
         stride: int = 1,
         dilation: int = 1,
     ) -> None:
-        self.kernel, self.bias = nnx.Param(jnp.asarray(kernel)), nnx.Param(jnp.asarray(bias))
+        self.kernel, self.bias = nnx.Param(jax.device_put(kernel)), nnx.Param(jax.device_put(bias))
         self.dtype, self.stride, self.dilation = dtype, stride, dilation
 
     @classmethod
@@ -97,7 +97,7 @@ class Adapter(nnx.Module):
 
     def __init__(self, channels: int, config: ConfigDict, dtype: DTypeLike, rng: np.random.Generator) -> None:
         self.embed, self.rate = Dense.new(channels, config.width, dtype, rng, std=0.5 * channels**-0.5), config.dropout
-        self.cue = nnx.Param(jnp.asarray(rng.standard_normal(config.width, np.float32)))
+        self.cue = nnx.Param(jax.device_put(rng.standard_normal(config.width, np.float32)))
         self.gate = Dense.new(config.width, 2 * config.width, dtype, rng, std=0.01)
         self.tower = Tower(config.width, config.dilations, dtype, rng)
 

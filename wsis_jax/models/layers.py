@@ -1,4 +1,7 @@
-"""Layers whose matmuls read `dtype`. Weights and activations stay float32."""
+"""Layers whose matmuls read `dtype`. Weights and activations stay float32.
+
+Weights enter through `jax.device_put`, because `jnp.asarray` compiles a program for each new shape.
+"""
 
 import functools
 import math
@@ -19,7 +22,7 @@ _CACHED_LOGITS = 2**20
 
 class Dense(nnx.Module):
     def __init__(self, kernel: Float[Array | np.ndarray, "i o"], bias: Array | np.ndarray, dtype: DTypeLike) -> None:
-        self.kernel, self.bias, self.dtype = nnx.Param(jnp.asarray(kernel)), nnx.Param(jnp.asarray(bias)), dtype
+        self.kernel, self.bias, self.dtype = nnx.Param(jax.device_put(kernel)), nnx.Param(jax.device_put(bias)), dtype
 
     @classmethod
     def new(
@@ -41,7 +44,7 @@ class Dense(nnx.Module):
 
 class LayerNorm(nnx.Module):
     def __init__(self, scale: np.ndarray, bias: np.ndarray, epsilon: float = 1e-6) -> None:
-        self.scale, self.bias, self.epsilon = nnx.Param(jnp.asarray(scale)), nnx.Param(jnp.asarray(bias)), epsilon
+        self.scale, self.bias, self.epsilon = nnx.Param(jax.device_put(scale)), nnx.Param(jax.device_put(bias)), epsilon
 
     @classmethod
     def new(cls, channels: int) -> "LayerNorm":
@@ -122,8 +125,8 @@ def imagenet_normalise(images: UInt8[Array, "... 3"]) -> Float[Array, "... 3"]:
 def round_kernels(model: Any) -> None:
     """Store each Dense kernel in the type that its matmul reads. For models that will not train: it saves a cast."""
     for _, module in nnx.iter_modules(model):
-        if isinstance(module, Dense):
-            module.kernel = nnx.Param(jnp.asarray(np.asarray(module.kernel[...]).astype(module.dtype)))
+        if isinstance(module, Dense) and module.kernel.dtype != module.dtype:
+            module.kernel = nnx.Param(jax.device_put(np.asarray(module.kernel[...]).astype(module.dtype)))
 
 
 def patches(images: Float[Array, "b height width c"], side: int) -> Float[Array, "b h w side*side*c"]:

@@ -53,7 +53,7 @@ class Pretrained:
     def copy_to(self, folder: Path) -> None:
         """Make `folder` another source of the same weights."""
         for name in ("config.json", "model.safetensors"):
-            with atomic_path(folder / name) as draft:
+            with atomic_path(folder / name, alone=True) as draft:
                 shutil.copyfile(self._file(name), draft)
 
     def _file(self, name: str) -> Path:

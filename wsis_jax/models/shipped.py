@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-import jax.numpy as jnp
+import jax
 import numpy as np
 import safetensors.numpy
 from flax import nnx
@@ -23,7 +23,7 @@ def load_head(head: nnx.Module, path: Path) -> None:
     if {name: array.shape for name, array in tensors.items()} != {name: v.shape for name, v in variables.items()}:
         raise InputError("the shipped weights do not fit this backbone and head")
     for name, variable in variables.items():
-        variable.set_value(jnp.asarray(tensors[name]))
+        variable.set_value(jax.device_put(tensors[name]))
 
 
 def _named(head: nnx.Module) -> dict[str, nnx.Variable]:

@@ -9,7 +9,7 @@ import numpy as np
 from wsis_jax.core.dataset import Dataset
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.progress import log
-from wsis_jax.formats.coco import with_ids
+from wsis_jax.formats.coco_ids import with_ids
 from wsis_jax.formats.read import read_dataset, read_images, read_predictions
 from wsis_jax.formats.write import check_output, write_dataset
 from wsis_jax.labeling.merge import corrected, join_shards, take_shard

@@ -11,8 +11,9 @@ from wsis_jax.core.progress import log, progress
 from wsis_jax.core.threads import thread_map
 from wsis_jax.evaluation.overlay import draw_sample
 from wsis_jax.formats.export import unique_stems
+from wsis_jax.formats.outputs import check_folder, check_not_input, write_folder
 from wsis_jax.formats.read import read_images
-from wsis_jax.formats.write import check_folder, check_not_input, check_output, write_dataset, write_folder
+from wsis_jax.formats.write import check_output, write_dataset
 from wsis_jax.inference.export import write_export
 from wsis_jax.inference.predictor import Predictor
 from wsis_jax.models.table import task_class

@@ -9,8 +9,8 @@ from wsis_jax.core.progress import log
 from wsis_jax.evaluation import evaluate as scoring
 from wsis_jax.evaluation.alignment import align
 from wsis_jax.evaluation.protocol import DEFAULT_PROTOCOL, Protocol
+from wsis_jax.formats.outputs import check_not_input
 from wsis_jax.formats.read import read_dataset, read_predictions
-from wsis_jax.formats.write import check_not_input
 
 MIN_SHOWN = 0.3
 

@@ -101,7 +101,7 @@ class MapRound(Supervision):
         (predictor, store), rules = self._model, self.run.config.rounds
         view, image = predictor.task.test_view((sample.width, sample.height)), sample.read_image()
         inputs = store.read(pixels, view) if store and not store.missing(pixels, [view]) else view.pixels(image)
-        grid = np.asarray(predictor.compiled(inputs[None], np.array([view.size], np.float32)).logits[0])
+        [(grid,)] = predictor.compiled.each([(inputs, np.array(view.size, np.float32))], 1)
         boxed = sample.instances.class_id + 1
         scores = ClassScores.of(grid, view, boxed if rules.enforce_boxes else np.r_[boxed, likely_labels(grid, view)])
         scores = boxes_enforced(scores, sample) if rules.enforce_boxes else scores

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import cv2
+import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import nnx
@@ -26,9 +27,10 @@ class Block(nnx.Module):
             Dense.load(tensors, f"{name}.mlp.fc1", dtype),
             Dense.load(tensors, f"{name}.mlp.fc2", dtype),
         )
-        self.gain1 = nnx.Param(jnp.asarray(tensors[f"{name}.layer_scale1.lambda1"]))
-        self.gain2 = nnx.Param(jnp.asarray(tensors[f"{name}.layer_scale2.lambda1"]))
+        self.gain1 = nnx.Param(jax.device_put(tensors[f"{name}.layer_scale1.lambda1"]))
+        self.gain2 = nnx.Param(jax.device_put(tensors[f"{name}.layer_scale2.lambda1"]))
 
+    @jax.jit  # so that the blocks are traced once for all, which shortens the start-up
     def __call__(self, x: Float[Array, "b t c"]) -> Float[Array, "b t c"]:
         normed = self.norm1(x)
         query, key, value = (
@@ -58,8 +60,8 @@ class Dinov2(nnx.Module):
         self.embed = Dense(kernel, tensors["embeddings.patch_embeddings.projection.bias"], dtype)
         positions = tensors["embeddings.position_embeddings"][0]
         side = round((len(positions) - 1) ** 0.5)
-        self.class_token: nnx.Variable = nnx.Param(jnp.asarray(tensors["embeddings.cls_token"][0] + positions[:1]))
-        self.positions: nnx.Variable = nnx.Param(jnp.asarray(positions[1:].reshape(side, side, -1)))
+        self.class_token: nnx.Variable = nnx.Param(jax.device_put(tensors["embeddings.cls_token"][0] + positions[:1]))
+        self.positions: nnx.Variable = nnx.Param(jax.device_put(positions[1:].reshape(side, side, -1)))
         heads = config["num_attention_heads"]
         self.blocks = nnx.List(Block(tensors, f"encoder.layer.{i}", heads, dtype) for i in range(max(self.layers)))
         self.norm = LayerNorm.load(tensors, "layernorm")

@@ -3,7 +3,6 @@
 import itertools
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 from jax.typing import DTypeLike
@@ -20,8 +19,8 @@ class NormedConv(nnx.Module):
     def __init__(self, tensors: Tensors, conv: str, norm: str, dtype: DTypeLike, stride: int = 1) -> None:
         self.conv = Conv.load(tensors, conv, dtype, stride)
         scale = tensors[f"{norm}.weight"] / np.sqrt(tensors[f"{norm}.running_var"] + 1e-5)
-        self.scale = Frozen(jnp.asarray(scale))
-        self.shift = Frozen(jnp.asarray(tensors[f"{norm}.bias"] - scale * tensors[f"{norm}.running_mean"]))
+        self.scale = Frozen(jax.device_put(scale))
+        self.shift = Frozen(jax.device_put(tensors[f"{norm}.bias"] - scale * tensors[f"{norm}.running_mean"]))
         self.conv.bias = Frozen(self.conv.bias[...])  # type: ignore[assignment]
 
     def __call__(self, x: Maps) -> Maps:

@@ -36,7 +36,7 @@ class OutlineHead(nnx.Module):
         width, self.stride, self.dtype, self.size, self.margin = config.width, stride, dtype, config.size, config.margin
         self.coarse = Dense.new(channels, width, dtype, rng, std=channels**-0.5)
         self.fine = Dense.new(channels, _DETAIL**2 * config.fine_width, dtype, rng, std=0.01)
-        self.places = nnx.Param(jnp.asarray(0.1 * rng.standard_normal((_CELLS, _CELLS, width), np.float32)))
+        self.places = nnx.Param(jax.device_put(0.1 * rng.standard_normal((_CELLS, _CELLS, width), np.float32)))
         self.cues = Dense.new(2, width, dtype, rng, std=0.7)
         self.tower = Tower(width, config.dilations, dtype, rng)
         self.cells = Dense.new(width, 1, dtype, rng, std=0.01)

@@ -4,15 +4,14 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from wsis_jax.core.geometry import Box, Boxes, box_area, pixel_window, widen
-from wsis_jax.core.views import Size, View
+from wsis_jax.core.views import CONTEXT, Size, View
 
 BOXES = 16  # in an example, the object's own first
-_CONTEXT = 4  # pixels beyond the margin, which give a tiny object some surroundings
 
 
 def crop_view(box: Box, image: Size, side: int, margin: float | np.ndarray, flip: bool = False) -> View:
     """The box and a `margin` of its sides, stretched to a square so that a thin object fills as many cells as any."""
-    return View(pixel_window(widen(box, margin, _CONTEXT), *image), (side, side), (side, side), flip)
+    return View(pixel_window(widen(box, margin, CONTEXT), *image), (side, side), (side, side), flip)
 
 
 def boxes_in_view(view: View, boxes: Boxes, own: int) -> tuple[Float[np.ndarray, "16 4"], Int[np.ndarray, " n"]]:

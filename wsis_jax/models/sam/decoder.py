@@ -104,13 +104,15 @@ class Prompt(nnx.Module):
     def __init__(self, tensors: Tensors, size: int) -> None:
         self.size = size
         outputs = [tensors[f"mask_decoder.{name}.weight"] for name in ("obj_score_token", "iou_token", "mask_tokens")]
-        self.outputs = nnx.Param(jnp.asarray(np.concatenate(outputs)))
-        self.corners = nnx.Param(jnp.asarray(tensors["prompt_encoder.point_embed.weight"][2:]))
-        self.end = nnx.Param(jnp.asarray(tensors["prompt_encoder.not_a_point_embed.weight"]))
-        self.frequencies = nnx.Param(jnp.asarray(tensors["prompt_encoder.shared_embedding.positional_embedding"]))
+        self.outputs = nnx.Param(jax.device_put(np.concatenate(outputs)))
+        self.corners = nnx.Param(jax.device_put(tensors["prompt_encoder.point_embed.weight"][2:]))
+        self.end = nnx.Param(jax.device_put(tensors["prompt_encoder.not_a_point_embed.weight"]))
+        self.frequencies = nnx.Param(jax.device_put(tensors["prompt_encoder.shared_embedding.positional_embedding"]))
         centres = (np.arange(size // STRIDE, dtype=np.float32) + 0.5) * STRIDE / size
         grid = np.stack(np.meshgrid(centres, centres), axis=-1).reshape(-1, 2)
-        self.positions = nnx.Param(jnp.asarray(_fourier(grid, tensors["shared_image_embedding.positional_embedding"])))
+        self.positions = nnx.Param(
+            jax.device_put(_fourier(grid, tensors["shared_image_embedding.positional_embedding"]))
+        )
 
     def __call__(self, box: Float[Array, "4"]) -> Tokens:
         corners = _fourier((box.reshape(2, 2) + 0.5) / self.size, self.frequencies[...]) + self.corners[...]
@@ -141,7 +143,7 @@ class Decoder(nnx.Module):
         self.prompt, self.upscale = Prompt(tensors, size), Upscaler(tensors, dtype)
         # What tells the model that there is no earlier frame and no mask in the prompt.
         alone = tensors["no_memory_embedding"][0] + tensors["prompt_encoder.no_mask_embed.weight"]
-        self.alone = nnx.Param(jnp.asarray(alone))
+        self.alone = nnx.Param(jax.device_put(alone))
         self.blocks = nnx.List(TwoWayBlock(tensors, i, heads, dtype) for i in range(config["num_hidden_layers"]))
         self.read = Attention(tensors, f"{name}.final_attn_token_to_image", heads, dtype)
         self.norm = LayerNorm.load(tensors, f"{name}.layer_norm_final_attn", _EPSILON)

@@ -11,6 +11,7 @@ from flax import nnx
 from jax.typing import DTypeLike
 from jaxtyping import Array, Float, UInt8
 
+from wsis_jax.models.convolution import max_pool
 from wsis_jax.models.layers import Dense, LayerNorm, attention, gelu, imagenet_normalise, patches
 from wsis_jax.models.pretrained import Tensors
 
@@ -48,9 +49,10 @@ class Block(nnx.Module):
         if self.pools:
             self.widen = Dense.load(tensors, f"{name}.proj", dtype)
 
+    @jax.jit  # blocks of one shape are then traced once
     def __call__(self, x: Grid) -> Grid:
         normed = self.norm1(x)
-        x = (_max_pool(self.widen(normed)) if self.pools else x) + self.out(self._attend(normed))
+        x = (max_pool(self.widen(normed), 2) if self.pools else x) + self.out(self._attend(normed))
         return x + self.fc2(gelu(self.fc1(self.norm2(x))))
 
     def _attend(self, x: Grid) -> Grid:
@@ -58,7 +60,7 @@ class Block(nnx.Module):
         # The published model pads before it projects. Padding with the bias afterwards is the same, for less work.
         key, value = (_to_windows(part(x), window, self.heads, part.bias[...]) for part in (self.key, self.value))
         if self.pools:
-            query, window = _max_pool(query), window // 2
+            query, window = max_pool(query, 2), window // 2
         attended = attention(_to_windows(query, window, self.heads), key, value, self.dtype)
         return _from_windows(attended, window, *query.shape[:2])
 
@@ -67,8 +69,8 @@ class Encoder(nnx.Module):
     """For square images of one size, a multiple of CELL."""
 
     def __init__(self, tensors: Tensors, config: dict[str, Any], size: int, dtype: DTypeLike) -> None:
-        self.patch = nnx.Param(jnp.asarray(tensors[f"{_TRUNK}.patch_embed.projection.weight"].transpose(2, 3, 1, 0)))
-        self.positions = nnx.Param(jnp.asarray(_positions(tensors, size // _PATCH)))
+        self.patch = nnx.Param(jax.device_put(tensors[f"{_TRUNK}.patch_embed.projection.weight"].transpose(2, 3, 1, 0)))
+        self.positions = nnx.Param(jax.device_put(_positions(tensors, size // _PATCH)))
         self.blocks = nnx.List(
             Block(tensors, f"{_TRUNK}.blocks.{i}", layout, dtype) for i, layout in enumerate(_layouts(config))
         )
@@ -133,10 +135,6 @@ def _skip_connection(tensors: Tensors, level: int, dtype: DTypeLike) -> Dense:
     first, first_bias = _pointwise(tensors, f"vision_encoder.neck.convs.{3 - level}")
     second, second_bias = _pointwise(tensors, f"mask_decoder.conv_s{level}")
     return Dense(first @ second, first_bias @ second + second_bias, dtype)
-
-
-def _max_pool(x: Grid) -> Grid:
-    return jnp.maximum(jnp.maximum(x[::2, ::2], x[::2, 1::2]), jnp.maximum(x[1::2, ::2], x[1::2, 1::2]))
 
 
 def _group(x: Grid) -> Float[Array, "h/2 w/2 4*c"]:

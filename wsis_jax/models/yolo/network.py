@@ -69,7 +69,7 @@ class SlidingHead(nnx.Module):
         self.narrow, self.join = Dense.new(shape[2], width, dtype, rng), Dense.new(4 * width, width, dtype, rng)
         self.tower = Tower(width, config.dilations, dtype, rng)
         self.out = Dense.new(width, len(bias), dtype, rng, std=1e-3)
-        self.out.bias[...] = jnp.asarray(bias)
+        self.out.bias[...] = jax.device_put(bias)
 
     def __call__(self, x: Maps, keys: Key[Array, " b"] | None = None) -> Maps:
         return self.out(self.tower(self.join(patches(leaky(self.narrow(dropout(x, keys, self.rate))), 2))))
