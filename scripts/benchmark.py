@@ -8,12 +8,11 @@ The peers are in the benchmark extra. Whatever cannot run, for want of a library
 import argparse
 import contextlib
 import functools
+import math
 import os
 import subprocess
 import sys
 import tempfile
-import threading
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -29,7 +28,7 @@ from wsis_jax.core.cache import clear_cache  # noqa: E402
 from wsis_jax.core.threads import core_count  # noqa: E402
 from wsis_jax.workflows.scenes import write_scenes  # noqa: E402
 
-_PEER_PATIENCE = 60.0  # seconds, after which a peer is stopped
+_PEER_PATIENCE = 90  # seconds, after which a peer is stopped
 
 
 class Timing(NamedTuple):
@@ -41,21 +40,18 @@ class Timing(NamedTuple):
         return self.failure or f"{self.seconds:.3g} s, {self.peak:.2f} GB"
 
 
-def run(words: Sequence[object], one_core: bool = False, patience: float = 1e6) -> tuple[Timing, str]:
+def run(words: Sequence[object], one_core: bool = False, patience: int = 10**6) -> tuple[Timing, str]:
     """A Python process's time, memory and output."""
-    pin = (lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])) if one_core else None
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start, command = time.perf_counter(), [sys.executable, *map(str, words)]
-        process = subprocess.Popen(command, cwd=CHECKOUT, stdout=output, stderr=errors, preexec_fn=pin)
-        (timer := threading.Timer(patience, process.kill)).start()
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        timer.cancel()
-        output.seek(0), errors.seek(0)
-        failure = f"skipped ({['killed', *errors.read().splitlines()][-1][:70]})" if status else ""
-        if seconds >= patience:
-            return Timing(float("inf"), 0, f"stopped after {patience:.0f} s"), ""
-        return Timing(float("inf") if status else seconds, usage.ru_maxrss / 1e6, failure), output.read()
+    with tempfile.NamedTemporaryFile("r") as file:
+        launch = sys.executable, "-I", "scripts/timing/launch.py", file.name, patience, "one" if one_core else "all"
+        command = list(map(str, (*launch, sys.executable, *words)))
+        done = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True, check=False)
+        seconds, peak = map(float, file.read().split())
+    if seconds >= patience:
+        return Timing(math.inf, 0, f"stopped after {patience} s"), ""
+    if done.returncode:
+        return Timing(math.inf, 0, f"skipped ({['killed', *done.stderr.splitlines()][-1][:70]})"), ""
+    return Timing(seconds, peak), done.stdout
 
 
 @functools.cache
@@ -69,7 +65,7 @@ def measure(side: Side, input: Input, one_core: bool, warm: bool = True) -> Timi
         first, again = measure(once, input, one_core, warm), measure(once, input, one_core, True)
         return first._replace(seconds=first.seconds + (side.times - 1) * again.seconds)
     words = "-m", "scripts.timing.worker", input.root, input.name, side.function, side.argument
-    patience = _PEER_PATIENCE if side.function.startswith("theirs") else 1e6
+    patience = _PEER_PATIENCE if side.function.startswith("theirs") else 10**6
     timing, output = run([*words, "warm" if warm else "cold"], one_core, patience)
     if timing.failure:
         return timing

@@ -15,6 +15,7 @@ _TRAINED = {
     "deeplab-box": "deeplab_box_cpu",
     "deepmask": "deepmask_cpu",
 }
+_ON_BOUNDARIES = ("grabcut-plus", "mcg", "mcg-best", "grabcut-mcg", "mcg-grabcut-plus", "vote")
 _MAIN = ("sam", "dino", "grabcut")
 
 
@@ -35,20 +36,21 @@ class Case(NamedTuple):
 
 
 def labellers(every_input: bool, _: str) -> Iterator[Case]:
-    """Networks stand beside SAM in PyTorch, and the rest beside OpenCV's GrabCut."""
+    """Networks stand beside SAM in PyTorch, and the rest beside OpenCV's GrabCut, with HED if they use boundaries."""
     for name in (*LABELLERS, "sam:640", "sam:1024"):
         method = f"{name}:{_TRAINED[name]}" if name in _TRAINED else name
         network = name.startswith(("sam", "dino")) or name in _TRAINED
         peer = Side("SAM 2.1 in PyTorch", "theirs:sam", "", True) if network else Side("cv2.grabCut", "theirs:grabcut")
         if name == "grabcut-plus-votes":
             peer = Side("cv2.grabCut 150 times", "theirs:grabcut", times=150)
+        peers = (peer, *[Side("HED and cv2.grabCut", "theirs:hed_grabcut", "", True)] * (name in _ON_BOUNDARIES))
         inputs = (*_IMAGES, PHOTOS, CROWDED) if every_input or name in _MAIN else ("10",)
 
         def command(input: Input, method: str = method) -> list[object]:
             options = (f"--{option}={value}" for option, value in labeller_options(input, method).items())
             return ["label", input.file("coco.json"), *options, "--out", input.folder / "masks.json"]
 
-        yield Case(Side(f"label {name}", "ours:label", method), (peer,), inputs, command)
+        yield Case(Side(f"label {name}", "ours:label", method), peers, inputs, command)
     yield Case(Side("DenseCRF", "ours:crf"), (Side("pydensecrf2", "theirs:crf"),), ("1", "10"), one_core=True)
 
 

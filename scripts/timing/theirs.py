@@ -26,6 +26,22 @@ def grabcut(input: Input, _: str) -> Work:
     return lambda: sum(thread_map(lambda job: peers.opencv_grabcut(*job).sum(), boxes()))
 
 
+def hed_grabcut(input: Input, _: str) -> Work:
+    """The parts of the published GrabCut+: a pass of HED's VGG-16 over each image, and then the cuts."""
+    import torch
+    from torchvision.models import vgg
+
+    dataset, trunk, cuts = input.read("coco.json"), vgg.make_layers(vgg.cfgs["D"][:-1]), grabcut(input, "")
+
+    @torch.inference_mode()
+    def work() -> None:
+        for sample in dataset:
+            trunk(torch.tensor(sample.read_image()).permute(2, 0, 1)[None] / 255)
+        cuts()
+
+    return work
+
+
 def sam(input: Input, _: str) -> Work:
     dataset, label = input.read("coco.json"), _sam()
     return lambda: sum(label(s.read_image(), s.instances.xyxy).sum() for s in dataset)

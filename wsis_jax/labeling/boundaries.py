@@ -1,9 +1,8 @@
 """Running the boundary detector on pixels."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
-
-import numpy as np
 
 from wsis_jax.baselines.crop import Plane
 from wsis_jax.core.images import Rgb
@@ -28,7 +27,10 @@ class BoundaryDetector:
 
     def __call__(self, pixels: Rgb, side: int) -> Plane:
         """A square map, from 0 to 1, of the pixels stretched to `side` by `side`. Each side compiles once."""
-        return np.asarray(_loaded(self)(resize(pixels, side, side)[None]))[0]
+        return self.each([(pixels, side)], 1)[0]
+
+    def each(self, pictures: Iterable[tuple[Rgb, int]], batch: int | None = None) -> list[Plane]:
+        return list(_loaded(self).each(((resize(pixels, side, side),) for pixels, side in pictures), batch))
 
 
 @lru_cache(maxsize=2)

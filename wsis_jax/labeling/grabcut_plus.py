@@ -41,10 +41,8 @@ class GrabCutPlusLabeller:
 
     def prepare(self, image: Rgb, prompts: Prompts) -> list[Outlined]:
         extents = [pixel_window(widen(box, _MARGIN, 4), image.shape[1], image.shape[0]) for box in prompts.xyxy]
-        return [
-            Outlined(image, box, self.detector(image[extent.slices], _SIDE), extent)
-            for box, extent in zip(prompts.windows(image), extents, strict=True)
-        ]
+        maps = self.detector.each((image[extent.slices], _SIDE) for extent in extents)
+        return list(map(partial(Outlined, image), prompts.windows(image), maps, extents))
 
     def segment(self, prepared: list[Outlined], index: int) -> SoftMask:
         box = prepared[index].box

@@ -24,7 +24,10 @@ class McgLabeller:
         self.key = content_key(self.name, 1, self.detector.key, shipped_ranking(), asdict(self.settings))
 
     def prepare(self, image: Rgb, prompts: Prompts) -> Prepared:
-        maps, size = [self.detector(image, side) for side in self.settings.sides], (image.shape[1], image.shape[0])
+        maps, size = (
+            self.detector.each(((image, side) for side in self.settings.sides), 1),
+            (image.shape[1], image.shape[0]),
+        )
         return in_background(Proposals.of, maps, size, shipped_ranking(), self.settings), prompts.windows(image)
 
     def segment(self, prepared: Prepared, index: int) -> SoftMask:

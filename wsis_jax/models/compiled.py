@@ -1,5 +1,6 @@
 """Running a network whose weights no longer change."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from operator import itemgetter
@@ -8,7 +9,10 @@ from typing import Any
 import jax
 import numpy as np
 
+from wsis_jax.core.threads import thread_map
 from wsis_jax.models.layers import round_kernels
+
+Inputs = tuple[Any, ...]
 
 
 class Compiled:
@@ -23,17 +27,26 @@ class Compiled:
     def __call__(self, *inputs: Any) -> Any:
         return self.jitted(self.weights, *inputs)
 
-    def each(self, examples: Iterable[tuple[Any, ...]], batch: int | None = None) -> Iterator[Any]:
+    def each(self, examples: Iterable[Inputs], batch: int | None = None) -> Iterator[Any]:
         """The result for each example's inputs, in NumPy and without the batch axis.
 
         Neighbours of one shape share a batch, and a short batch is filled, so that a shape compiles once.
         """
         size = batch or batch_size()
-        for _, alike in itertools.groupby(examples, lambda example: [leaf.shape for leaf in jax.tree.leaves(example)]):
-            while chosen := list(itertools.islice(alike, size)):
-                stacked = jax.tree.map(lambda *arrays: np.resize(arrays, (size, *arrays[0].shape)), *chosen)
-                results = jax.device_get(self(*stacked))
-                yield from (jax.tree.map(itemgetter(place), results) for place in range(len(chosen)))
+        # One call's arithmetic leaves cores idle between its matmuls, which a second call fills.
+        calls = thread_map(functools.partial(self._run, size), _batches(examples, size), ahead=3)
+        return itertools.chain.from_iterable(calls)
+
+    def _run(self, size: int, examples: list[Inputs]) -> list[Any]:
+        stacked = jax.tree.map(lambda *arrays: np.resize(arrays, (size, *arrays[0].shape)), *examples)
+        results = jax.device_get(self(*stacked))
+        return [jax.tree.map(itemgetter(place), results) for place in range(len(examples))]
+
+
+def _batches(examples: Iterable[Inputs], size: int) -> Iterator[list[Inputs]]:
+    for _, alike in itertools.groupby(examples, lambda example: [leaf.shape for leaf in jax.tree.leaves(example)]):
+        while chosen := list(itertools.islice(alike, size)):
+            yield chosen
 
 
 def batch_size() -> int:
