@@ -28,8 +28,8 @@ def measure(root: Path, name: str, function: str, argument: str, warm: bool) -> 
     prepare, times = pkgutil.resolve_name(f"scripts.timing.{function}"), list[float]()
     imports = time.perf_counter() - start
     prepare(Input(root, "1" if warm else name), argument)()
-    # A first pass of ours may meet another canvas, and compile it.
-    least = 2 if function in ("ours:predict", "ours:label") and name == "10" else 1
+    # A first pass of ours may meet another canvas and compile it, and a pipeline's first pass grows its buffers.
+    least = 1 + (function.endswith(":pipeline") or (function in ("ours:predict", "ours:label") and name == "10"))
     while warm and (len(times) < least or (sum(times) < _ENOUGH and len(times) < 5)):
         work = prepare(Input(root, name), argument)
         start, _ = time.perf_counter(), work()

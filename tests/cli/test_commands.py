@@ -82,3 +82,17 @@ def test_clearing_the_cache_spares_other_files(tmp_path, monkeypatch, wsis):
     assert list(tmp_path.glob("wsis-masks/*/*.json"))
     assert wsis("cache", "--clear")[0] == 0
     assert (list(tmp_path.glob("wsis-masks/*/*.json")), own.exists()) == ([], True)
+
+
+def test_a_ctrl_c_in_a_finaliser_still_stops_the_command():
+    program = """
+import signal, sys, time
+from wsis_jax.cli import app, cache
+class Short:
+    def __del__(self):
+        raise KeyboardInterrupt
+signal.signal(signal.SIGINT, signal.default_int_handler)
+cache.run = lambda _: [Short() and time.sleep(0), *(time.sleep(0.01) for _ in range(500))]
+sys.exit(app.main(["cache"]))"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stderr.count("\n")) == (130, 1)

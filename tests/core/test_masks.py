@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
+from hypothesis.strategies import sampled_from
 from pycocotools import mask as coco_mask
 
 from wsis_jax.core import rle
@@ -43,3 +44,11 @@ def test_ignored_pixels_are_kept_but_are_not_foreground():
     mask = Mask(np.array([[1, IGNORE]], np.uint8), x0=2, y0=1)
     assert mask.area == 1
     assert mask.crop(Window(3, 0, 5, 2)).tolist() == [[0, 0], [IGNORE, 0]]
+
+
+@given(arrays(np.uint8, array_shapes(min_dims=2, max_dims=2, max_side=8), elements=sampled_from([0, 1, IGNORE])))
+def test_a_packed_mask_comes_back_with_its_ignore_region(pixels):
+    mask = Mask.tight(pixels, 3, 2)
+    back = rle.unpack(rle.pack(mask, 10, 11), 10, 11)
+    assert (back.window, back.area, back.pixels.tolist()) == (mask.window, mask.area, mask.pixels.tolist())
+    assert rle.unpack(rle.pack(None, 10, 11), 10, 11) is None

@@ -5,7 +5,9 @@ import importlib
 import io
 import logging
 import os
+import signal
 import sys
+import threading
 import warnings
 from collections.abc import Sequence
 
@@ -35,6 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     _route_logs()
     keep_freed_memory()
     collect_rarely()
+    sys.unraisablehook = _keep_interrupts
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # images are on threads already, and BLAS's own would spin
     try:
         arguments = _parse(words)
@@ -75,6 +78,14 @@ def _route_logs() -> None:
     log = logging.getLogger("wsis_jax")
     log.setLevel(logging.INFO)
     log.handlers = [logging.StreamHandler(sys.stderr)]
+
+
+def _keep_interrupts(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a finaliser, or in JAX's hook on the garbage collector."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def _fail(message: str, code: int) -> int:
