@@ -53,6 +53,7 @@ def test_check_lists_every_problem_with_its_file(tmp_path, wsis):
         ("train --config nothing", "the presets are"),
         ("train --config demo --config.train.step=3", "did you mean train.steps"),
         ("train --config demo --config.train.steps=many", "not of the same kind"),
+        ("train --config demo --config.view.canvases=(128,128)", "not of the same kind"),
         ("train --config demo --data boxes.json --split dev", "unknown or empty"),
     ],
 )

@@ -74,3 +74,9 @@ def test_refusals_name_the_line(folder, row, cause):
     text(folder / "labels/train/a.txt", ROW + row)
     with pytest.raises(InputError, match=f"a.txt: line 2.*{cause}"):
         read_dataset(folder)
+
+
+def test_a_class_without_a_name_goes_by_its_number(tmp_path):
+    picture(tmp_path / "images/a.jpg")
+    text(tmp_path / "labels/a.txt", ROW)
+    assert read_dataset(text(tmp_path / "data.yaml", "names:\n  0: cat\n  1:\n")).class_names == ("cat", "1")

@@ -141,3 +141,17 @@ def test_a_run_of_days_says_so_and_names_the_cpu_preset(data, tmp_path, monkeypa
     with pytest.raises(KeyboardInterrupt):
         train(tiny(f"cpu_preset={load_config('weak_grabcut').cpu_preset}"), tmp_path, data)
     assert "will take days on this device; for a CPU, use --config weak_grabcut_cpu" in caplog.text
+
+
+@pytest.mark.parametrize("setting", ["view.canvases=()", "cascade.mask.input_size=0", "cascade.rpn.proposals=(300,)"])
+def test_values_that_make_no_network_are_refused_before_anything_is_saved(data, tmp_path, setting):
+    with pytest.raises(InputError, match="--config: the network does not work with these values"):
+        train(tiny(setting), tmp_path, data)
+    assert not (tmp_path / "run.json").exists()
+
+
+def test_a_damaged_config_is_named(run, data, tmp_path, wsis):
+    file = shutil.copytree(run, tmp_path / "run") / "config.json"
+    file.write_text(file.read_text().replace('"neck_widths"', '"neck"'))
+    code, _, said = wsis("predict", file.parent, data, "--out", tmp_path / "found.json")
+    assert code == 2 and str(file) in said and "neck_widths" in said

@@ -1,12 +1,14 @@
 """Finding a config, and changing its fields from the command line."""
 
 import ast
+import contextlib
 import difflib
 import importlib
 import math
 import pkgutil
 import runpy
-from collections.abc import Iterable, Mapping
+import traceback
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +59,19 @@ def check_config(config: ConfigDict) -> None:
         raise InputError(f"train.pipeline is {config.train.pipeline!r}, which is neither tf.data nor threads")
 
 
+@contextlib.contextmanager
+def blaming_config(where: object) -> Iterator[None]:
+    """For building and tracing a network. No list of rules could name every set of values that fails there."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        frame, cause = traceback.extract_tb(error.__traceback__)[-1], f"{type(error).__name__}: {error}"[:200]
+        place = f"{frame.name}, {Path(frame.filename).name}:{frame.lineno}"
+        raise InputError(f"{where}: the network does not work with these values ({cause}, in {place})") from error
+
+
 def flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested fields by their dotted names."""
     flat = {}
@@ -72,7 +87,14 @@ def _parse(name: str, text: str, current: Any) -> Any:
         value = ast.literal_eval(text[:1].upper() + text[1:])
     except (ValueError, SyntaxError):
         value = None
-    kinds = {float: (float, int), tuple: (tuple, list)}.get(type(current), (type(current),))
-    if type(value) not in kinds:
+    if not _same_kind(value, current):
         raise InputError(f"--config.{name}: {text!r} is not of the same kind as its present value, {current!r}")
     return type(current)(value)
+
+
+def _same_kind(value: Any, current: Any) -> bool:
+    if not isinstance(current, tuple):
+        return type(value) in ((float, int) if isinstance(current, float) else (type(current),))
+    if not isinstance(value, tuple | list):
+        return False
+    return not current or all(any(_same_kind(item, example) for example in current) for item in value)

@@ -66,7 +66,7 @@ def _names(config: Mapping[str, Any], file: Path) -> list[str]:
         names = [numbered.get(number, str(number)) for number in range(max(numbered) + 1)]
     if not all(isinstance(name, str) for name in names):
         raise ValueError("a class's name is not plain text; put it in quotes")
-    return names
+    return [name if name.strip() else str(number) for number, name in enumerate(names)]
 
 
 def _darknet(file: Path) -> Layout:

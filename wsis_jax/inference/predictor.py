@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from wsis_jax.configs.load import blaming_config
 from wsis_jax.core.dataset import Dataset, Sample
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.images import Rgb, as_rgb
@@ -17,6 +17,7 @@ from wsis_jax.core.instances import Instances
 from wsis_jax.core.packed import with_objects
 from wsis_jax.core.progress import progress
 from wsis_jax.core.threads import thread_map
+from wsis_jax.core.version import VERSION
 from wsis_jax.core.views import View
 from wsis_jax.models.compiled import Compiled, batch_size
 from wsis_jax.models.task import Network
@@ -35,7 +36,9 @@ class Predictor:
         task, network = rebuild(self.run, self.step)
         if not isinstance(task, WholeImageTask):
             raise InputError(f"{self.run.folder}: this run is {task.use}")
-        self.task, self.network, self.compiled = task, network, Compiled(network, partial(_forward, task))
+        self.task, self.network, self.compiled = task, network, Compiled(network, partial(_forward, self.run, task))
+        with blaming_config(self.run.folder / "config.json"):
+            task.test_view((1, 1))
 
     def __call__(self, image: Rgb, min_score: float = 0.5) -> Instances:
         """The objects in an RGB array, best first. The default threshold suits looking; scoring wants 0.
@@ -68,7 +71,7 @@ class Predictor:
         results = chain.from_iterable(thread_map(partial(self._predict_samples, min_score=min_score), groups))
         found = dict(zip(order, progress(results, "predicting", len(dataset)), strict=True))
         kind = {"semantic": True} if self.task.semantic else {"score": "confidence"}
-        made_by = {**kind, "step": self.step, "masks": self.run.masks, "version": version("wsis_jax")}
+        made_by = {**kind, "step": self.step, "masks": self.run.masks, "version": VERSION}
         return Dataset(
             tuple(map(found.__getitem__, dataset)), self.run.categories, info={"wsis": made_by}, extra=dataset.extra
         )
@@ -79,5 +82,6 @@ class Predictor:
         return list(map(with_objects, samples, self._predict(images, views, min_score)))
 
 
-def _forward(task: WholeImageTask, network: Network, images: jax.Array, sizes: jax.Array) -> Any:
-    return task.predict(network.head, network.features(images), sizes)
+def _forward(run: Run, task: WholeImageTask, network: Network, images: jax.Array, sizes: jax.Array) -> Any:
+    with blaming_config(run.folder / "config.json"):
+        return task.predict(network.head, network.features(images), sizes)

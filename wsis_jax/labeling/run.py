@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from wsis_jax.core.images import Rgb
 from wsis_jax.core.masks import Mask
 from wsis_jax.core.progress import log, progress
 from wsis_jax.core.threads import core_count, thread_map
+from wsis_jax.core.version import VERSION
 from wsis_jax.labeling.finish import Claim, finish
 from wsis_jax.labeling.labeller import Labeller, Prompts
 from wsis_jax.labeling.store import StoredMasks
@@ -117,5 +117,5 @@ def provenance(labeller: Labeller) -> dict[str, Any]:
         "method": labeller.name,
         "pretrained_on_masks": labeller.pretrained_on_masks,
         "labeller_key": labeller.key,
-        "version": version("wsis_jax"),
+        "version": VERSION,
     }

@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +23,7 @@ from wsis_jax.core.errors import InputError
 from wsis_jax.core.files import atomic_path
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.progress import log
+from wsis_jax.core.version import VERSION
 from wsis_jax.evaluation.evaluate import evaluate
 from wsis_jax.evaluation.precision import voc_curves
 from wsis_jax.evaluation.protocol import DEFAULT_PROTOCOL, Protocol
@@ -75,7 +75,7 @@ class Experiments:
             (Checkpoints(each).key(), Run.open(each).config.to_dict()) if isinstance(each, Path) else each.to_dict()
             for each in presets
         ]
-        self.folder = out / "work" / content_key(_key(training), _key(self.val), networks, version("wsis_jax"))[:12]
+        self.folder = out / "work" / content_key(_key(training), _key(self.val), networks, VERSION)[:12]
         self._labellers: dict[str, Labeller] = {}
 
     def baseline(self, method: str, detected: bool, crf: bool = False) -> Scores:

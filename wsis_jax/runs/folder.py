@@ -49,6 +49,8 @@ class Run:
                 raise InputError(f"its format, {stored['format_version']}, needs a later release")
             config = ConfigDict(_with_tuples(json.loads(path.with_name("config.json").read_bytes()))).lock()
             categories = tuple(Category(**category) for category in stored["categories"])
+            if not isinstance(config["task"], str):
+                raise ValueError("its config names no task")
             return cls(Path(folder), config, categories, stored["keys"], stored["data"], stored["masks"])
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{folder}: the run cannot be opened ({error})") from None

@@ -3,6 +3,7 @@
 import jax
 from flax import nnx
 
+from wsis_jax.configs.load import blaming_config
 from wsis_jax.models.devices import start_jax
 from wsis_jax.models.table import task_class
 from wsis_jax.models.task import Network, Task
@@ -15,9 +16,9 @@ def rebuild(run: Run, step: int | None = None) -> tuple[Task, Network]:
     checkpoints = Checkpoints(run.folder)
     step = checkpoints.choose(step)
     start_jax()
-    config = run.self_contained_config()
-    task = task_class(config.task)(config, run.class_names)
-    network = task.build()
-    item = "teacher" if config.train.teacher_decay else "weights"
+    with blaming_config(run.folder / "config.json"):
+        config = run.self_contained_config()
+        task = task_class(config.task)(config, run.class_names)
+        network, item = task.build(), "teacher" if config.train.teacher_decay else "weights"
     nnx.update(network, jax.device_put(checkpoints.restore(step, item, nnx.state(network, nnx.Param))))
     return task, network

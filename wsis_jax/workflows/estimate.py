@@ -8,6 +8,7 @@ from typing import Any
 
 import jax
 
+from wsis_jax.configs.load import blaming_config
 from wsis_jax.core.cache import cache_dir
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.progress import byte_size, duration, log
@@ -72,9 +73,10 @@ def _features(examples: Examples) -> float:
 def _update(supervision: Supervision, examples: Examples, updater: Updater) -> float:
     first = next(index for index, views in enumerate(examples.views) if views)
     probe = Examples(examples.task, supervision.labelled(slice(first, first + 1)), examples.features)
-    probe.compute_features()
-    state, arguments = updater.first_state(), updater.arguments(next(probe.batches(0, 1)), 0)
-    update, times = updater.jitted.lower(state, *arguments).compile(), list[float]()
+    with blaming_config("--config"):
+        probe.compute_features()
+        state, arguments = updater.first_state(), updater.arguments(next(probe.batches(0, 1)), 0)
+        update, times = updater.jitted.lower(state, *arguments).compile(), list[float]()
     while agreed(len(times) < 5 and sum(times) < 2):
         start = time.perf_counter()
         state, _ = jax.block_until_ready(update(state, *arguments))

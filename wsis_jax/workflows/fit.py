@@ -6,6 +6,7 @@ from functools import partial
 import jax
 from ml_collections import ConfigDict
 
+from wsis_jax.configs.load import blaming_config
 from wsis_jax.core.cache import content_key
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.progress import log
@@ -30,10 +31,11 @@ def fit_weights(run: Run, supervision: Supervision, init: Run | None) -> Run:
     if hosts.agreed(start) != start:
         raise InputError(f"{run.folder}: the hosts see different checkpoints here; give a --workdir that they share")
     earlier = Run.open(run.folder) if start else None
-    task = _task(run, earlier)
-    network = task.build()
-    features = FeatureStore.of(network, task.config)
-    examples = Examples(task, supervision.dataset, features)
+    with blaming_config("--config"):
+        task = _task(run, earlier)
+        network = task.build()
+        features = FeatureStore.of(network, task.config)
+        examples = Examples(task, supervision.dataset, features)
     run = dataclasses.replace(run, keys=_keys(task, supervision, examples, init))
     if earlier:
         run.check_continues(earlier)

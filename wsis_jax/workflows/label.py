@@ -11,6 +11,7 @@ from wsis_jax.core.errors import InputError
 from wsis_jax.core.progress import log
 from wsis_jax.formats.coco_ids import with_ids
 from wsis_jax.formats.read import read_dataset, read_images, read_predictions
+from wsis_jax.formats.text import blaming
 from wsis_jax.formats.write import check_output, write_dataset
 from wsis_jax.labeling.merge import corrected, join_shards, take_shard
 from wsis_jax.labeling.run import label_dataset
@@ -78,7 +79,8 @@ def merge(
             raise InputError(
                 f"{dataset.source}: --shard did not write it; a file of corrections goes after --corrections"
             )
-    merged = join_shards(datasets) if "shard" in datasets[0].made_by else datasets[0]
+    with blaming(f"{parts[0]}: the records of its job's shards"):
+        merged = join_shards(datasets) if "shard" in datasets[0].made_by else datasets[0]
     for file in corrections:
         fixed = read_predictions(file, merged)
         fixed.check_not_semantic(file)

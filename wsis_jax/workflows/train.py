@@ -10,7 +10,7 @@ import jax
 from ml_collections import ConfigDict
 
 from wsis_jax.configs.base import base_config
-from wsis_jax.configs.load import check_config, load_config
+from wsis_jax.configs.load import blaming_config, check_config, load_config
 from wsis_jax.core.dataset import Dataset
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.progress import log
@@ -76,7 +76,8 @@ def train(
     supervision = Supervision.choose(dataset, settings.data, masks, method is not None).after(source)
     if supervision.origin.get("semantic") and not task_class(settings.task).semantic:
         raise InputError(f"{masks or dataset.source}: it holds class maps, which only a semantic preset can learn from")
-    task_class(settings.task).fit(settings, supervision.dataset)
+    with blaming_config("--config"):
+        task_class(settings.task).fit(settings, supervision.dataset)
     run = Run(Path(workdir), settings, supervision.dataset.categories, {}, selection.stored())
     with claim_folder(run.folder) if hosts.is_first() else contextlib.nullcontext():
         return _train_rounds(run, supervision, source, val)
