@@ -51,6 +51,8 @@ def label(
     check_output(out, format, dataset, *_files_of(boxes), *_files_of(weights))
     weights = weights or (boxes if method == "yolo-grid" and is_run(boxes) else None)
     labeller = make_labeller(method, weights=weights, size=size, voters=voters, agree=agree, crf=crf)
+    if not method and not weights:
+        log.info("labelling with %s, which was pretrained on masks; --method dino is box-only", labeller.name)
     dataset, record = take_shard(dataset, *shard) if shard else (dataset, None)
     dataset = with_boxes(dataset, boxes, min_score) if boxes else dataset.without_confidence()
     labelled = label_dataset(dataset, labeller, keep_masks=keep_masks)

@@ -50,6 +50,7 @@ def predict(
     if format == "coco-results":  # such a list has no names, so its ids must be those of the data
         found = found.with_ids_of(dataset.categories)
     write_dataset(found, out, format)
+    log.info("wrote the predictions for %d images to %s", len(found), out)
     if overlays is not None:
         write_folder(overlays, partial(_draw_all, found, min_score or 0.5))
     return found
