@@ -90,7 +90,7 @@ def rows(case: Case, root: Path) -> Iterator[list[str]]:
 def write_base(data: str | None, split: str, root: Path) -> None:
     """The images that all inputs are made of, in an order that has nothing to do with their names."""
     dataset = read_dataset(data or write_scenes(root / "scenes", 0, 100), split=split, need_masks=True)
-    whole = [s for s in dataset if len(s.instances) and all(m and m.area for m in s.read_instances().masks or ())]
+    whole = [s for s in dataset if len(s.instances) and all(m and m.area for m in s.read_masks())]
     write_dataset(replace(dataset, samples=tuple(sorted(whole, key=lambda s: s.file_name[::-1]))), root / "base.json")
 
 

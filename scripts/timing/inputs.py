@@ -148,7 +148,7 @@ def _sbd(input: Input, out: Path) -> None:
     (out / "img").mkdir()
     for sample in input.read():
         numbers = np.zeros((sample.height, sample.width), np.uint8)
-        for number, mask in enumerate(filter(None, sample.read_instances().masks or ()), 1):
+        for number, mask in enumerate(filter(None, sample.read_masks()), 1):
             numbers[mask.window.slices][mask.foreground] = number
         record = {"Segmentation": numbers, "Categories": sample.instances.class_id % 20 + 1}
         scipy.io.savemat(out / f"inst/{sample.path.stem}.mat", {"GTinst": record}, do_compression=True)

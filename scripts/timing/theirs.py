@@ -141,7 +141,7 @@ def records(input: Input, _: str) -> Work:
     dataset = input.read()
 
     def record(sample: Sample) -> bytes:
-        masks = (m.dense(sample.height, sample.width) for m in filter(None, sample.read_instances().masks or ()))
+        masks = (m.dense(sample.height, sample.width) for m in filter(None, sample.read_masks()))
         files = [cv2.imencode(".png", mask.view(np.uint8))[1].tobytes() for mask in masks]
         fields = {"image": [sample.path.read_bytes()], "masks": files, "boxes": [sample.instances.xyxy.tobytes()]}
         features = {name: tf.train.Feature(bytes_list={"value": value}) for name, value in fields.items()}

@@ -71,10 +71,13 @@ class Sample:
         """A digest of its pixels. The stated size is part of it, because it decides on EXIF rotation."""
         return content_key(file_key(self.path), self.width, self.height)
 
+    def read_masks(self) -> tuple[Mask | None, ...]:
+        """One for each object, and None for one that has none."""
+        return self.read_segmentation().masks if self.read_segmentation else (None,) * len(self.instances)
+
     def read_instances(self) -> Instances:
-        """The objects with their masks, which are None for those that have none."""
-        masks = self.read_segmentation().masks if self.read_segmentation else (None,) * len(self.instances)
-        return replace(self.instances, masks=masks)
+        """The objects with their masks."""
+        return replace(self.instances, masks=self.read_masks())
 
 
 @dataclass(frozen=True, eq=False)

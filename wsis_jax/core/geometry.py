@@ -90,7 +90,7 @@ def clean_boxes(boxes: Boxes, width: int | np.ndarray, height: int | np.ndarray)
     """
     size = np.array([width, height], float).T  # one size for all the boxes, or one for each
     corners = np.asarray(boxes, float).reshape(-1, 2, 2)
-    low, high = corners.min(axis=1), corners.max(axis=1)
+    low, high = np.minimum(corners[:, 0], corners[:, 1]), np.maximum(corners[:, 0], corners[:, 1])
     inside = ((low < size) & (high > 0)) | ((low == high) & (low >= 0) & (low <= size))
     usable = inside.all(axis=1) & np.isfinite(corners).all(axis=(1, 2))
     low, high = low.clip(0, size), high.clip(0, size)

@@ -12,7 +12,7 @@ from wsis_jax.core.masks import Mask
 
 def pack_masks(sample: Sample, masks: Sequence[Mask | None] | None = None) -> list[str]:
     """A line for each of some masks of the image, by default its own."""
-    masks = (sample.read_instances().masks or ()) if masks is None else masks
+    masks = sample.read_masks() if masks is None else masks
     return [rle.pack(mask, sample.height, sample.width) for mask in masks]
 
 

@@ -26,14 +26,14 @@ _PIXEL_BUDGET = 5e8  # for all the pictures together, which keeps 10,000 of them
 _SIDES = (160, 640)
 _RECALLS = np.linspace(0, 1, 51)
 _CONFUSED_CLASSES = 40
+_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader(__package__ or ""), autoescape=True)
 
 
 def write_report(evaluation: Evaluation, out: Path, title: str, made_by: Mapping[str, Any], min_score: float) -> None:
     summary = evaluation.summary()
     scored = summary["confusion"] is not None
     detections = any(pair.found.instances.confidence is not None for pair in evaluation.alignment.pairs)
-    environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__ or ""), autoescape=True)
-    page = environment.get_template("report.html").stream(
+    page = _TEMPLATES.get_template("report.html").stream(
         title=title,
         summary=summary,
         made_by=made_by,

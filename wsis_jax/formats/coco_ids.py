@@ -38,6 +38,8 @@ def with_ids(dataset: Dataset) -> Dataset:
 
 def _unique_ids(ids: Sequence[Any]) -> list[int | str]:
     """The source's ids, with free numbers from 1 for those that it lacks or repeats."""
+    if set(map(type, ids)) == {int} and len(set(ids)) == len(ids):
+        return list(ids)
     ids = [None if isinstance(id, list | dict) else id for id in ids]
     taken, seen = set(map(id_key, ids)), set()
     free = (number for number in count(1) if number not in taken)

@@ -3,8 +3,11 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
+
+import numpy as np
 
 from wsis_jax.core import rle
 from wsis_jax.core.dataset import Dataset, Sample
@@ -14,6 +17,7 @@ from wsis_jax.formats.coco import Json
 from wsis_jax.formats.coco_ids import category_ids, image_ids, object_ids
 from wsis_jax.formats.export import object_extras, with_masks
 
+_AT_ONCE = 256  # a call of NumPy or of the encoder costs more than one small record does
 Outline = Callable[[Mask, int, int], Any]  # a mask as a "segmentation", given the image's height and width
 
 
@@ -59,31 +63,45 @@ def _image_record(id: int | str, sample: Sample, folder: int) -> Json:
 
 
 def _annotations(dataset: Dataset, outline: Outline) -> Iterator[Json]:
-    classes = category_ids(dataset)
-    ids = iter(object_ids(dataset))
-    for image_id, (sample, instances) in zip(image_ids(dataset), with_masks(dataset), strict=True):
-        boxes, areas = xyxy_to_xywh(instances.xyxy).round(6).tolist(), box_area(instances.xyxy).round(6).tolist()
-        scores, crowds, class_ids = (each.tolist() for each in (instances.score, instances.crowd, instances.class_id))
-        for index, (mask, extra) in enumerate(zip(instances.masks or (), object_extras(sample), strict=True)):
-            crowd = int(crowds[index])
-            record = {"id": next(ids), "image_id": image_id, "category_id": classes[class_ids[index]]}
-            record |= {"bbox": boxes[index], "area": areas[index] if mask is None else mask.area, "iscrowd": crowd}
-            record |= {"score": scores[index]} if instances.is_scored else {}
+    classes, ids, measures = category_ids(dataset), iter(object_ids(dataset)), _measures(dataset)
+    for image_id, (sample, masks) in zip(image_ids(dataset), with_masks(dataset), strict=True):
+        objects = sample.instances
+        scores = objects.score.tolist() if objects.is_scored else [None] * len(masks)
+        columns = masks, object_extras(sample), objects.class_id.tolist(), objects.crowd.tolist(), scores
+        for mask, extra, class_id, crowd, score in zip(*columns, strict=True):
+            *box, area = next(measures)
+            record = {
+                **extra,
+                "id": next(ids),
+                "image_id": image_id,
+                "category_id": classes[class_id],
+                "bbox": box,
+                "area": mask.area if mask else area,
+                "iscrowd": int(crowd),
+                "segmentation": _segmentation(mask, sample, rle.encode if crowd else outline) if mask else [],
+            }
+            if score is not None:
+                record["score"] = score
             if mask and (region := mask.ignored()):
                 record["ignore_region"] = rle.encode(region, sample.height, sample.width)
-            yield {**extra, **record, "segmentation": _segmentation(mask, sample, rle.encode if crowd else outline)}
+            yield record
 
 
-def _segmentation(mask: Mask | None, sample: Sample, outline: Outline) -> Any:
-    if mask is None:
-        return []
+def _measures(dataset: Dataset) -> Iterator[list[float]]:
+    """Each object's x, y, width, height and box area."""
+    for start in range(0, len(dataset), _AT_ONCE):
+        boxes = np.concatenate([sample.instances.xyxy for sample in dataset.samples[start : start + _AT_ONCE]])
+        yield from np.c_[xyxy_to_xywh(boxes), box_area(boxes)].round(6).tolist()
+
+
+def _segmentation(mask: Mask, sample: Sample, outline: Outline) -> Any:
     # The COCO API fails on an empty list of polygons, and reads an empty RLE.
     return outline(mask, sample.height, sample.width) or rle.encode(mask, sample.height, sample.width)
 
 
 def _write_list(file: TextIO, records: Iterable[Json]) -> None:
-    encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+    encode, records = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode, iter(records)
     file.write("[")
-    for index, record in enumerate(records):
-        file.write((",\n" if index else "\n") + encode(record))
+    for index, line in enumerate(iter(lambda: list(islice(records, _AT_ONCE)), [])):
+        file.write((",\n" if index else "\n") + encode(line)[1:-1])
     file.write("\n]")

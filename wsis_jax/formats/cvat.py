@@ -10,9 +10,8 @@ import numpy as np
 from wsis_jax.core.dataset import Dataset, Problem, Sample
 from wsis_jax.core.errors import InputError
 from wsis_jax.core.geometry import Window, pixel_window
-from wsis_jax.core.instances import Instances
 from wsis_jax.core.masks import Mask
-from wsis_jax.formats.export import object_extras, with_masks
+from wsis_jax.formats.export import Masks, object_extras, with_masks
 from wsis_jax.formats.locate import ImageFinder, folders_near, relative_name
 from wsis_jax.formats.shapes import bounds, ellipse, inside_image, join_groups, polygon_object, rotate, to_points
 from wsis_jax.formats.source import Part, RawImage, RawObject, Request, Source, by_split, named_categories, split_name
@@ -92,8 +91,8 @@ def write(dataset: Dataset, out: Path) -> None:
     with out.open("w", encoding="utf-8") as file:
         file.write('<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n  <version>1.1</version>\n')
         file.write(xml_text(_meta(dataset), 1))
-        for number, (sample, instances) in enumerate(with_masks(dataset)):
-            file.write(xml_text(_image_element(number, sample, instances, dataset.class_names), 1))
+        for number, (sample, masks) in enumerate(with_masks(dataset)):
+            file.write(xml_text(_image_element(number, sample, masks, dataset.class_names), 1))
         file.write("</annotations>\n")
 
 
@@ -107,11 +106,12 @@ def _meta(dataset: Dataset) -> Element:
     return meta
 
 
-def _image_element(number: int, sample: Sample, instances: Instances, class_names: tuple[str, ...]) -> Element:
+def _image_element(number: int, sample: Sample, masks: Masks, class_names: tuple[str, ...]) -> Element:
+    instances = sample.instances
     image = Element("image", id=str(number), name=sample.file_name, width=str(sample.width), height=str(sample.height))
     if sample.split:
         image.set("subset", sample.split)
-    for index, (mask, extra) in enumerate(zip(instances.masks or (), object_extras(sample), strict=True)):
+    for index, (mask, extra) in enumerate(zip(masks, object_extras(sample), strict=True)):
         box = instances.xyxy[index] if instances.xyxy[index].any() else np.array([-2, -2, -1, -1])
         if mask and mask.area:
             shape = SubElement(image, "mask", _mask_fields(mask, pixel_window(box, sample.width, sample.height)))

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -11,32 +10,30 @@ from PIL import Image
 
 from wsis_jax.core.dataset import Dataset, Sample
 from wsis_jax.core.images import is_turned
-from wsis_jax.core.instances import Instances
+from wsis_jax.core.masks import Mask
 from wsis_jax.core.progress import progress
 from wsis_jax.core.threads import thread_map
 from wsis_jax.formats.locate import stem
 from wsis_jax.formats.shapes import inside_image
 
-
-def with_masks(dataset: Dataset) -> Iterator[tuple[Sample, Instances]]:
-    """Each image's objects with their masks, which only one image at a time holds in memory."""
-    return ((sample, _objects(sample)) for sample in progress(dataset, "writing", len(dataset)))
+Masks = tuple[Mask | None, ...]
 
 
-def write_each(samples: Sequence[Sample], write: Callable[[str, Sample, Instances], None]) -> list[str]:
+def with_masks(dataset: Dataset) -> Iterator[tuple[Sample, Masks]]:
+    """Each image with its objects' masks, which only one image at a time holds in memory."""
+    return ((sample, _masks(sample)) for sample in progress(dataset, "writing", len(dataset)))
+
+
+def write_each(samples: Sequence[Sample], write: Callable[[str, Sample, Masks], None]) -> list[str]:
     """Have each image's own files written, on all cores, under a stem that no other has. The result is the stems."""
     stems = unique_stems(samples)
-    done = thread_map(lambda job: write(*job, _objects(job[1])), zip(stems, samples, strict=True))
+    done = thread_map(lambda job: write(*job, _masks(job[1])), zip(stems, samples, strict=True))
     list(progress(done, "writing", len(samples)))
     return stems
 
 
-def _objects(sample: Sample) -> Instances:
-    instances = sample.read_instances()
-    if sample.read_segmentation is None:
-        return instances
-    masks = tuple(mask and inside_image(mask, sample.width, sample.height) for mask in instances.masks or ())
-    return replace(instances, masks=masks)
+def _masks(sample: Sample) -> Masks:
+    return tuple(mask and inside_image(mask, sample.width, sample.height) for mask in sample.read_masks())
 
 
 def object_extras(sample: Sample) -> Sequence[Mapping[str, Any]]:

@@ -58,9 +58,10 @@ def split_masks(labels: LabelMap, count: int = 0) -> list[Mask]:
     """The mask of each number from 1 to the largest, or to `count` if that is larger."""
     from scipy.ndimage import find_objects  # slow to load, and only datasets with masks need it
 
-    spans = find_objects(labels, max(count, int(labels.max(initial=0)), 1))[: max(count, int(labels.max(initial=0)))]
+    count = max(count, int(labels.max(initial=0)))
+    spans = find_objects(labels, max(count, 1))[:count]
     return [
-        Mask((labels[span] == number).astype(np.uint8), span[1].start, span[0].start) if span else Mask.empty()
+        Mask((labels[span] == number).view(np.uint8), span[1].start, span[0].start) if span else Mask.empty()
         for number, span in enumerate(spans, 1)
     ]
 

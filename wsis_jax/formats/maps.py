@@ -12,7 +12,7 @@ from wsis_jax.core.instances import Instances
 from wsis_jax.core.packed import with_objects
 from wsis_jax.core.progress import progress
 from wsis_jax.core.threads import thread_map
-from wsis_jax.formats.export import write_each
+from wsis_jax.formats.export import Masks, write_each
 from wsis_jax.formats.labelmaps import class_regions, read_label_map, write_label_map
 from wsis_jax.formats.text import blaming, files_under, read_json, to_name
 
@@ -21,8 +21,8 @@ _MIN_CONFIDENCE = 0.5  # of a detection that is painted
 
 
 def write(dataset: Dataset, folder: Path) -> None:
-    def write_one(stem: str, sample: Sample, instances: Instances) -> None:
-        masks, detected = instances.masks or (), instances.confidence is not None
+    def write_one(stem: str, sample: Sample, masks: Masks) -> None:
+        detected = sample.instances.confidence is not None
         classes = predicted_map(sample, masks, _MIN_CONFIDENCE) if detected else labelled_map(sample, masks)
         write_label_map(folder / f"{stem}.png", classes)
 

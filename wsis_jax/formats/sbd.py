@@ -59,7 +59,7 @@ def _read_objects(root: Path, name: str) -> tuple[list[Mask], np.ndarray, tuple[
     record = _load(root, "inst", name)
     with blaming(root / "inst" / f"{name}.mat"):
         classes = np.atleast_1d(record.Categories).astype(int) - 1
-        masks = split_masks(np.ascontiguousarray(record.Segmentation, np.int32), len(classes))
+        masks = split_masks(record.Segmentation.astype(np.int16, "C"), len(classes))
         if len(masks) != len(classes) or ((classes < 0) | (classes >= len(PASCAL_CLASSES))).any():
             raise ValueError("its Categories do not give each instance one of PASCAL's classes")
     present = [index for index, mask in enumerate(masks) if mask.pixels.size]

@@ -11,22 +11,23 @@ import numpy as np
 
 from wsis_jax.core.classmaps import VOID
 from wsis_jax.core.dataset import Dataset, Sample
-from wsis_jax.core.instances import Instances
 from wsis_jax.core.masks import IGNORE
-from wsis_jax.formats.export import copy_image, object_extras, write_each
+from wsis_jax.formats.export import Masks, copy_image, object_extras, write_each
 from wsis_jax.formats.labelmaps import PALETTE, LabelMap, write_label_map
 from wsis_jax.formats.text import number_text, xml_text
 from wsis_jax.formats.voc import CORNERS, FLAGS
 
 
 def write(dataset: Dataset, out: Path) -> None:
-    def write_one(name: str, sample: Sample, instances: Instances) -> None:
+    def write_one(name: str, sample: Sample, masks: Masks) -> None:
         image = copy_image(sample, out / "JPEGImages", name)
         text = xml_text(_annotation(sample, image.name, dataset.class_names))
         (out / "Annotations" / f"{name}.xml").write_text(text, encoding="utf-8")
         if sample.read_segmentation:
-            objects = _object_map(sample, instances)
-            classes = np.r_[0, instances.class_id + 1, VOID].astype(np.min_scalar_type(-2 - len(dataset.categories)))
+            objects = _object_map(sample, masks)
+            classes = np.r_[0, sample.instances.class_id + 1, VOID].astype(
+                np.min_scalar_type(-2 - len(dataset.categories))
+            )
             write_label_map(out / "SegmentationObject" / f"{name}.png", objects)
             write_label_map(out / "SegmentationClass" / f"{name}.png", classes.take(objects))
 
@@ -43,10 +44,11 @@ def write(dataset: Dataset, out: Path) -> None:
     (out / "labelmap.txt").write_text("".join(["# label:color_rgb:parts:actions\n", *rows]), encoding="utf-8")
 
 
-def _object_map(sample: Sample, instances: Instances) -> LabelMap:
+def _object_map(sample: Sample, all_masks: Masks) -> LabelMap:
     """A pixel holds one object, so smaller ones lie in front. Crowds and ignored pixels are void."""
+    instances = sample.instances
     objects = np.zeros((sample.height, sample.width), np.min_scalar_type(-2 - len(instances)))
-    masks = [(index, mask) for index, mask in enumerate(instances.masks or ()) if mask]
+    masks = [(index, mask) for index, mask in enumerate(all_masks) if mask]
     for index, mask in masks:
         np.copyto(objects[mask.window.slices], VOID, where=mask.pixels == (1 if instances.crowd[index] else IGNORE))
     for index, mask in sorted(masks, key=lambda entry: -entry[1].area):

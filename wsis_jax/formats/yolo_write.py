@@ -8,9 +8,8 @@ import numpy as np
 import yaml
 
 from wsis_jax.core.dataset import Dataset, Sample
-from wsis_jax.core.instances import Instances
 from wsis_jax.core.progress import log
-from wsis_jax.formats.export import copy_image, write_each
+from wsis_jax.formats.export import Masks, copy_image, write_each
 from wsis_jax.formats.outlines import bridge, part_polygons
 from wsis_jax.formats.splits import hold_aside, photo_name
 
@@ -37,9 +36,9 @@ def write(dataset: Dataset, out: Path) -> None:
     (out / "data.yaml").write_text(yaml.safe_dump(config, sort_keys=False, allow_unicode=True), encoding="utf-8")
 
 
-def _write_one(out: Path, split: str, name: str, sample: Sample, instances: Instances) -> None:
+def _write_one(out: Path, split: str, name: str, sample: Sample, masks: Masks) -> None:
     copy_image(sample, out / "images" / split, name)
-    (out / "labels" / split / f"{name}.txt").write_text(_rows(sample, instances))
+    (out / "labels" / split / f"{name}.txt").write_text(_rows(sample, masks))
 
 
 def _splits(dataset: Dataset) -> dict[str, list[Sample]]:
@@ -56,10 +55,10 @@ def _splits(dataset: Dataset) -> dict[str, list[Sample]]:
     return splits
 
 
-def _rows(sample: Sample, instances: Instances) -> str:
-    rows = []
+def _rows(sample: Sample, masks: Masks) -> str:
+    instances, rows = sample.instances, []
     for index in np.flatnonzero(instances.usable):
-        mask = (instances.masks or ())[index]
+        mask = masks[index]
         parts = part_polygons(mask) if mask else [instances.xyxy[index][[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)]
         if parts:
             shares = (bridge(parts) / (sample.width, sample.height)).ravel().tolist()

@@ -45,9 +45,9 @@ def reset_undersized(dataset: Dataset, first: Dataset, least_fill: float) -> Dat
     """A mask with under `least_fill` of its box's area goes back to what it was in `first`."""
 
     def read(sample: Sample, original: Sample) -> Segmentation:
-        masks, least = sample.read_instances().masks or (), least_fill * box_area(sample.instances.xyxy)
+        masks, least = sample.read_masks(), least_fill * box_area(sample.instances.xyxy)
         small = [bool(mask and mask.area < area) for mask, area in zip(masks, least, strict=True)]
-        before = (original.read_instances().masks or ()) if any(small) else masks
+        before = original.read_masks() if any(small) else masks
         return Segmentation(tuple(old if reset else new for new, old, reset in zip(masks, before, small, strict=True)))
 
     pairs = zip(dataset, first, strict=True)

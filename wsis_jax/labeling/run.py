@@ -93,7 +93,7 @@ class _Job:
         made: dict[int, Mask | None] = {}
         if self.stored:
             made = dict(zip(np.flatnonzero(self.sample.instances.usable), self.stored.masks(), strict=True))
-        given = (self.sample.read_instances().masks or ()) if self.kept.any() else ()
+        given = self.sample.read_masks() if self.kept.any() else ()
         return Segmentation(tuple(given[i] if kept else made.get(i, Mask.empty()) for i, kept in enumerate(self.kept)))
 
 

@@ -92,7 +92,7 @@ def figure_s2(lab: Experiments) -> Figure:
     columns = {"Image": [s.read_image() for s in samples], "Truth": [_coloured(_true(s)) for s in samples]}
     for method in _INPUTS:
         labelled = lab.labelled(method, False, shown)
-        columns[method] = [_coloured(labelled_map(s, s.read_instances().masks or ())) for s in labelled]
+        columns[method] = [_coloured(labelled_map(s, s.read_masks())) for s in labelled]
     return _sheet(columns, "White is background, and beige is ignored")
 
 
@@ -107,7 +107,7 @@ def _true(sample: Sample) -> ClassMap:
 
 
 def _predicted(sample: Sample, least: float = 0) -> ClassMap:
-    return predicted_map(sample, sample.read_instances().masks or (), least)
+    return predicted_map(sample, sample.read_masks(), least)
 
 
 def _coloured(classes: ClassMap) -> Rgb:

@@ -67,7 +67,7 @@ def _inspect(sample: Sample) -> tuple[int, list[Problem]]:
         Problem(str(sample.path), "repeated box", message.format(n, *box)) for (_, box), n in copies.items() if n > 1
     ]
     try:
-        masks = sum(mask is not None for mask in sample.read_instances().masks or ())
+        masks = sum(mask is not None for mask in sample.read_masks())
     except InputError as error:
         problems.append(_unreadable(error))
     try:

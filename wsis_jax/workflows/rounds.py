@@ -82,7 +82,7 @@ class MapRound(Supervision):
         return predictor, FeatureStore.of(predictor.network, self.run.config)
 
     def _relabelled(self, sample: Sample, first: Sample) -> Sample:
-        before, pixels = labelled_map(first, first.read_instances().masks or ()), sample.image_key()
+        before, pixels = labelled_map(first, first.read_masks()), sample.image_key()
         file = _stored(content_key(self._network_key, pixels, before, sample.instances.xyxy, sample.instances.class_id))
         if not file.exists():
             with atomic_path(file) as draft:

@@ -112,7 +112,7 @@ def _with_chosen_masks(dataset: Dataset, config: ConfigDict) -> Dataset:
     chosen = set(sorted(having, key=lambda s: content_key(s.file_name))[: round(config.mask_share * len(dataset))])
 
     def read(sample: Sample) -> Segmentation:
-        pairs = zip(sample.read_instances().masks or (), wanted[sample.instances.class_id], strict=True)
+        pairs = zip(sample.read_masks(), wanted[sample.instances.class_id], strict=True)
         return Segmentation(tuple(mask if keep else None for mask, keep in pairs))
 
     samples = (replace(s, read_segmentation=partial(read, s) if s in chosen else None) for s in dataset)

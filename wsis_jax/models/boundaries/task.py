@@ -47,7 +47,7 @@ class BoundaryTask(Task):
         self, sample: Sample, index: int, view: View, inputs: np.ndarray, rng: np.random.Generator
     ) -> Example:
         """A cell's target is the share of the annotators who drew through it."""
-        side, drawings = view.size[0] // STRIDE, [mask for mask in sample.read_instances().masks or () if mask]
+        side, drawings = view.size[0] // STRIDE, [mask for mask in sample.read_masks() if mask]
         drawn = np.stack([resize(m.crop(view.window) * 255, side, side) > 20 for m in drawings]).mean(0, np.float32)
         pixels = view.pixels(sample.read_image())
         return {"inputs": inputs, "pixels": pixels, "drawn": drawn[:, ::-1] if view.flip else drawn}

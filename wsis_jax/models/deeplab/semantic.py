@@ -59,7 +59,7 @@ class SemanticTask(WholeImageTask):
     def make_example(
         self, sample: Sample, index: int, view: View, inputs: np.ndarray, rng: np.random.Generator
     ) -> Example:
-        classes = labelled_map(sample, sample.read_instances().masks or ())
+        classes = labelled_map(sample, sample.read_masks())
         return {"inputs": inputs, "labels": _on_canvas(classes, view, self.cells)}
 
     def loss(self, head: Any, features: Features, batch: dict[str, Array], moment: Moment) -> Terms:
