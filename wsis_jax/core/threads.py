@@ -1,7 +1,7 @@
 """Running NumPy, OpenCV and Numba work on all cores. Threads only: process pools do not mix with JAX."""
 
-import functools
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -32,11 +32,15 @@ def thread_map(function: Callable[[T], R], items: Iterable[T], ahead: int | None
         pool.shutdown(cancel_futures=True)
 
 
-def in_background(function: Callable[..., R], *arguments: Any) -> Future[R]:
-    """Start work that several of `thread_map`'s tasks will wait for, on threads of its own."""
-    return _background().submit(function, *arguments)
+class Background:
+    """For work that several of `thread_map`'s tasks will wait for. It has threads of its own, and no queue."""
 
+    def __init__(self, threads: int) -> None:
+        self._pool, self._free = ThreadPoolExecutor(threads), threading.Semaphore(threads)
 
-@functools.cache
-def _background() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(core_count())
+    def start(self, function: Callable[..., R], *arguments: Any) -> Future[R]:
+        """Wait for a free thread, so that an interrupt finds little work under way."""
+        self._free.acquire()
+        future = self._pool.submit(function, *arguments)
+        future.add_done_callback(lambda _: self._free.release())
+        return future

@@ -76,7 +76,7 @@ class Labeller(Protocol[Prepared]):
     def pretrained_on_masks(self) -> bool: ...
 
     def prepare(self, image: Rgb, prompts: Prompts) -> Prepared:
-        """Run any network, on the main thread."""
+        """Run or start any network, on the main thread."""
 
     def segment(self, prepared: Prepared, index: int) -> SoftMask:
         """The mask of `prompts.xyxy[index]`, in NumPy. It is called on several threads at once."""

@@ -1,6 +1,7 @@
 """SAM 2.1 as a labeller. It was pretrained on masks, so what it labels is not box-only."""
 
 from collections import defaultdict
+from concurrent.futures import Future
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -9,11 +10,13 @@ from PIL import Image
 
 from wsis_jax.core.cache import content_key
 from wsis_jax.core.errors import InputError
-from wsis_jax.core.geometry import Box, Window, pixel_window, widen
+from wsis_jax.core.geometry import Box, Boxes, Window, pixel_window, widen
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.resize import sample_grid
+from wsis_jax.core.threads import Background
 from wsis_jax.labeling.labeller import Prompts, SoftMask
 from wsis_jax.labeling.table import SAM_WEIGHTS
+from wsis_jax.models.compiled import IN_FLIGHT
 from wsis_jax.models.devices import matmul_dtype, start_jax
 from wsis_jax.models.pretrained import Pretrained
 from wsis_jax.models.sam.encoder import CELL
@@ -35,6 +38,9 @@ class Answer(NamedTuple):
     quality: float
 
 
+Pending = tuple[Future[list[Answer]], int]  # a tile's answers, and one box's place among them
+
+
 class SamLabeller:
     name, pretrained_on_masks = "sam", True
 
@@ -43,25 +49,31 @@ class SamLabeller:
         if self.size not in _SIZES:
             raise InputError(f"--size {size}: sam takes a multiple of {CELL} from {_SIZES[0]} to {_SIZES[-1]}")
         self.key = content_key(self.name, 3, self.weights.key(), self.size)
+        self.background = Background(IN_FLIGHT)
 
     @cached_property
     def model(self) -> Sam:
         start_jax()
         return Sam(self.weights, self.size, matmul_dtype())
 
-    def prepare(self, image: Rgb, prompts: Prompts) -> list[Answer]:
-        boxes, groups, answers = prompts.xyxy, defaultdict(list), dict[int, Answer]()
+    def prepare(self, image: Rgb, prompts: Prompts) -> list[Pending]:
+        boxes, groups, pending = prompts.xyxy, defaultdict(list), dict[int, Pending]()
         for index, box in enumerate(boxes):
             groups[tile_for(box, image.shape[1], image.shape[0], self.size)].append(index)
         for tile, members in groups.items():
-            square = Image.fromarray(image[tile.slices]).resize((self.size, self.size), Image.Resampling.BILINEAR)
-            inside = boxes[members] - tile[:2] * 2
-            candidates = self.model(np.asarray(square), inside * self.size / ((tile.width, tile.height) * 2))
-            answers |= zip(members, map(partial(_answer, tile), candidates, inside), strict=True)
-        return [answers[index] for index in range(len(boxes))]
+            answers = self.background.start(self._answers, self.model, image, tile, boxes[members])
+            pending |= {index: (answers, place) for place, index in enumerate(members)}
+        return [pending[index] for index in range(len(boxes))]
 
-    def segment(self, prepared: list[Answer], index: int) -> SoftMask:
-        window, logits, extent, quality = prepared[index]
+    def _answers(self, model: Sam, image: Rgb, tile: Window, boxes: Boxes) -> list[Answer]:
+        square = Image.fromarray(image[tile.slices]).resize((self.size, self.size), Image.Resampling.BILINEAR)
+        inside = boxes - tile[:2] * 2
+        candidates = model(np.asarray(square), inside * self.size / ((tile.width, tile.height) * 2))
+        return list(map(partial(_answer, tile), candidates, inside))
+
+    def segment(self, prepared: list[Pending], index: int) -> SoftMask:
+        answers, place = prepared[index]
+        window, logits, extent, quality = answers.result()[place]
         return SoftMask.from_logits(window, sample_grid(logits, extent, window), quality, _HOLDS.get(self.size, 0))
 
 

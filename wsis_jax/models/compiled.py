@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from operator import itemgetter
 from typing import Any
@@ -13,6 +14,7 @@ from wsis_jax.core.threads import thread_map
 from wsis_jax.models.layers import round_kernels
 
 Inputs = tuple[Any, ...]
+IN_FLIGHT = 2  # calls at once. One leaves cores idle between its matmuls, which a second fills
 
 
 class Compiled:
@@ -23,9 +25,11 @@ class Compiled:
         # Walking the module on every call would take milliseconds.
         self.weights, structure = jax.tree.flatten(module)
         self.jitted = jax.jit(lambda weights, *inputs: function(jax.tree.unflatten(structure, weights), *inputs))
+        self._starting = threading.Lock()
 
     def __call__(self, *inputs: Any) -> Any:
-        return self.jitted(self.weights, *inputs)
+        with self._starting:  # or two threads would both compile a new shape. A call returns before its work is done
+            return self.jitted(self.weights, *inputs)
 
     def each(self, examples: Iterable[Inputs], batch: int | None = None) -> Iterator[Any]:
         """The result for each example's inputs, in NumPy and without the batch axis.
@@ -33,8 +37,7 @@ class Compiled:
         Neighbours of one shape share a batch, and a short batch is filled, so that a shape compiles once.
         """
         size = batch or batch_size()
-        # One call's arithmetic leaves cores idle between its matmuls, which a second call fills.
-        calls = thread_map(functools.partial(self._run, size), _batches(examples, size), ahead=3)
+        calls = thread_map(functools.partial(self._run, size), _batches(examples, size), ahead=IN_FLIGHT + 1)
         return itertools.chain.from_iterable(calls)
 
     def _run(self, size: int, examples: list[Inputs]) -> list[Any]:
