@@ -87,3 +87,11 @@ def test_inputs_and_strangers_files_are_never_replaced(tmp_path):
     with pytest.raises(InputError, match="have changed"):
         label(file, tmp_path / "out", method="box", format="yolo")
     assert edited.read_text() == "0 0.5 0.5 0.1 0.1"
+
+
+@pytest.mark.parametrize("format", ["voc", "cvat"])
+def test_a_name_that_xml_cannot_hold_is_refused(tmp_path, format):
+    dataset = scenes(tmp_path / "in", names=("cup", "tea\x0bpot", "plate"))
+    with pytest.raises(InputError, match=r"tea\\x0bpot"):
+        write_dataset(dataset, tmp_path / "out", format)
+    assert [path.name for path in tmp_path.iterdir()] == ["in"]

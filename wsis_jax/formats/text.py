@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError, fromstring, indent, tostring
@@ -9,6 +10,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring, indent, tostr
 from wsis_jax.core.errors import InputError
 
 MAX_SIDE = 1_000_000
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class blaming:
@@ -68,7 +70,11 @@ def read_xml(path: Path) -> Element:
 
 def xml_text(element: Element, level: int = 0) -> str:
     indent(element, level=level)
-    return "  " * level + tostring(element, encoding="unicode") + "\n"
+    text = tostring(element, encoding="unicode")
+    if found := _NOT_IN_XML.search(text):
+        near = text[max(found.start() - 30, 0) : found.end() + 30]
+        raise InputError(f"XML cannot hold the character {found[0]!r} in {near!r}; rename it, or choose another format")
+    return "  " * level + text + "\n"
 
 
 def to_number(value: Any, name: str) -> float:
