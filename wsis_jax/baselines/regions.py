@@ -45,6 +45,17 @@ def rim_lengths(regions: RegionMap) -> Int[np.ndarray, " count"]:
 
 
 @njit(nogil=True, cache=True)
+def region_reach(regions: RegionMap) -> Int[np.ndarray, "count 4"]:
+    """Each region's box as (-x0, -y0, x1, y1), so that the box of a union is their maximum."""
+    reach = np.full((regions.max() + 1, 4), -max(regions.shape), np.int16)
+    for y in range(regions.shape[0]):
+        for x in range(regions.shape[1]):
+            for side, value in enumerate((-x, -y, x + 1, y + 1)):
+                reach[regions[y, x], side] = max(reach[regions[y, x], side], value)
+    return reach
+
+
+@njit(nogil=True, cache=True)
 def _borders(regions: np.ndarray, strengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     ends, strength, count = np.empty((2 * regions.size, 2), np.int32), np.empty(2 * regions.size), 0
     for y in range(regions.shape[0]):

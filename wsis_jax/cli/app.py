@@ -38,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     keep_freed_memory()
     collect_rarely()
     sys.unraisablehook = _keep_interrupts
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # images are on threads already, and BLAS's own would spin
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads spin from the moment that it loads
     try:
         arguments = _parse(words)
         arguments.run(arguments)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from jaxtyping import Bool
+from threadpoolctl import threadpool_limits
 
 from wsis_jax.core.dataset import Dataset, Sample, Segmentation
 from wsis_jax.core.images import Rgb
@@ -30,7 +31,8 @@ def label_dataset(dataset: Dataset, labeller: Labeller, *, keep_masks: bool = Fa
     """
     dataset.verify_images()
     jobs = _plan(dataset, labeller, keep_masks)
-    _fill_cache(jobs, labeller)
+    with threadpool_limits(1, "blas"):  # boxes are on threads already, and BLAS's own would spin
+        _fill_cache(jobs, labeller)
     kept = any((job.kept & ~job.sample.instances.crowd).any() for job in jobs)
     score = "confidence" if any(sample.instances.confidence is not None for sample in dataset) else "quality"
     made_by = {"score": score, **provenance(labeller), "box_only": not (labeller.pretrained_on_masks or kept)}

@@ -6,13 +6,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from jaxtyping import Bool, Float
-from scipy.ndimage import find_objects
 
 from wsis_jax.baselines.crop import Plane
 from wsis_jax.baselines.mcg.candidates import combine_regions
 from wsis_jax.baselines.mcg.multiscale import Settings, build_hierarchies
 from wsis_jax.baselines.mcg.ranking import Ranking, describe, diversify, predicted_iou
-from wsis_jax.baselines.regions import RegionMap
+from wsis_jax.baselines.regions import RegionMap, region_reach
 from wsis_jax.core.geometry import Boxes, Window, box_iou, pixel_window, widen
 from wsis_jax.core.resize import sample_grid
 from wsis_jax.core.views import Size
@@ -31,14 +30,11 @@ class Proposals(NamedTuple):
     def of(cls, maps: Sequence[Plane], size: Size, ranking: Ranking, settings: Settings) -> "Proposals":
         hierarchies = build_hierarchies(maps, settings)
         leaves, members = hierarchies.leaves, combine_regions(hierarchies.graph, hierarchies.trees, settings.depths)
-        areas, scores = (
-            np.array(np.bincount(leaves.ravel()), np.float32),
-            predicted_iou(describe(hierarchies, members), ranking),
-        )
+        areas = np.array(np.bincount(leaves.ravel()), np.float32)
+        scores = predicted_iou(describe(hierarchies, members), ranking)
         kept = members.T[diversify(members, areas, scores, settings.diversity, settings.proposals)] > 0
-        spans = np.array([(-x.start, -y.start, x.stop, y.stop) for y, x in find_objects(leaves + 1)], np.int16).T
-        boxes = np.stack([np.where(kept, edge, -len(leaves)).max(axis=1) for edge in spans], axis=1) * (-1, -1, 1, 1)
-        return cls(size, leaves, areas, kept, boxes)
+        reach = [np.where(kept, edge, -len(leaves)).max(axis=1) for edge in region_reach(leaves).T.copy()]
+        return cls(size, leaves, areas, kept, np.stack(reach, axis=1) * (-1, -1, 1, 1))
 
     def united(self, box: Window) -> Plane:
         """The thesis's rule: every proposal that lies 99% in the box. Without one, the leaves that lie mostly in it."""

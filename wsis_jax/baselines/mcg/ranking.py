@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Float, Int
 from numba import njit
-from scipy.ndimage import find_objects
 
 from wsis_jax.baselines.mcg.candidates import Members
 from wsis_jax.baselines.mcg.multiscale import Hierarchies
-from wsis_jax.baselines.regions import rim_lengths
+from wsis_jax.baselines.regions import region_reach, rim_lengths
 from wsis_jax.core.files import write_atomically
 
 SHIPPED = Path(__file__).with_name("ranking.json")
@@ -23,8 +22,8 @@ _kernel = njit(nogil=True, cache=True, fastmath=True)
 def describe(hierarchies: Hierarchies, members: Members) -> Descriptions:
     """Each feature is from about 0 to 1, and the first is 1."""
     leaves, graph, _ = hierarchies
-    side, spans = len(leaves), find_objects(leaves + 1)
-    extents = np.array([(side - x.start, side - y.start, x.stop, y.stop) for y, x in spans], np.float32) / side
+    side = len(leaves)
+    extents = np.add(region_reach(leaves), (side, side, 0, 0), dtype=np.float32) / side
     amounts = np.array([np.bincount(leaves.ravel()) / leaves.size, rim_lengths(leaves) / side], np.float32).T
     (area, rim), (left, top, right, bottom) = _over_leaves(members, amounts, extents)
     width, height = left + right - 1, top + bottom - 1
