@@ -95,3 +95,14 @@ def test_a_name_that_xml_cannot_hold_is_refused(tmp_path, format):
     with pytest.raises(InputError, match=r"tea\\x0bpot"):
         write_dataset(dataset, tmp_path / "out", format)
     assert [path.name for path in tmp_path.iterdir()] == ["in"]
+
+
+@pytest.mark.parametrize("format", ["coco", "coco-polygons", "cvat", "voc", "yolo"])
+def test_boxes_alone_do_not_come_back_as_masks(tmp_path, format):
+    dataset = scenes(tmp_path / "in").without_masks()
+    out = tmp_path / ("out" if FORMATS[format].is_folder else "out.xml" if format == "cvat" else "out.json")
+    write_dataset(dataset, out, format)
+    back = {sample.path.stem: sample for sample in read_dataset(out)}
+    for sample in dataset:
+        assert not any(back[sample.path.stem].read_masks())
+        assert np.allclose(back[sample.path.stem].instances.xyxy, sample.instances.xyxy, atol=1e-3)

@@ -1,7 +1,8 @@
-"""Writing a YOLO segmentation folder that Ultralytics can train on."""
+"""Writing a YOLO folder that Ultralytics can train on: for segmentation, or without masks for detection."""
 
 from collections import defaultdict
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +19,10 @@ _HELD_ASIDE = 0.1
 
 def write(dataset: Dataset, out: Path) -> None:
     splits = _splits(dataset)
+    has_masks = any(any(compress(sample.read_masks(), sample.instances.usable)) for sample in dataset)
     for split, samples in splits.items():
         (out / "labels" / split).mkdir(parents=True)
-        write_each(samples, partial(_write_one, out, split))
+        write_each(samples, partial(_write_one, out, split, has_masks))
     if crowds := sum(int(sample.instances.crowd.sum()) for sample in dataset):
         log.warning("YOLO has no crowd regions, so %d are left out", crowds)
     folders = {split: f"images/{split}" for split in splits}
@@ -36,9 +38,9 @@ def write(dataset: Dataset, out: Path) -> None:
     (out / "data.yaml").write_text(yaml.safe_dump(config, sort_keys=False, allow_unicode=True), encoding="utf-8")
 
 
-def _write_one(out: Path, split: str, name: str, sample: Sample, masks: Masks) -> None:
+def _write_one(out: Path, split: str, as_polygons: bool, name: str, sample: Sample, masks: Masks) -> None:
     copy_image(sample, out / "images" / split, name)
-    (out / "labels" / split / f"{name}.txt").write_text(_rows(sample, masks))
+    (out / "labels" / split / f"{name}.txt").write_text(_rows(sample, masks, as_polygons))
 
 
 def _splits(dataset: Dataset) -> dict[str, list[Sample]]:
@@ -55,12 +57,18 @@ def _splits(dataset: Dataset) -> dict[str, list[Sample]]:
     return splits
 
 
-def _rows(sample: Sample, masks: Masks) -> str:
+def _rows(sample: Sample, masks: Masks, as_polygons: bool) -> str:
     instances, rows = sample.instances, []
     for index in np.flatnonzero(instances.usable):
-        mask = masks[index]
-        parts = part_polygons(mask) if mask else [instances.xyxy[index][[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)]
-        if parts:
-            shares = (bridge(parts) / (sample.width, sample.height)).ravel().tolist()
-            rows.append(("%d" + " %.6f" * len(shares) + "\n") % (instances.class_id[index], *shares))
+        box, mask = instances.xyxy[index], masks[index]
+        if not as_polygons:
+            points = np.array([(box[:2] + box[2:]) / 2, box[2:] - box[:2]])
+        elif not mask:  # Ultralytics cannot read a box among polygons
+            points = box[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)
+        elif parts := part_polygons(mask):
+            points = bridge(parts)
+        else:
+            continue
+        shares = (points / (sample.width, sample.height)).ravel().tolist()
+        rows.append(("%d" + " %.6f" * len(shares) + "\n") % (instances.class_id[index], *shares))
     return "".join(rows)
