@@ -21,7 +21,7 @@ from typing import NamedTuple
 CHECKOUT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(CHECKOUT))
 
-from scripts.timing.cases import PARTS, Case, Side  # noqa: E402
+from scripts.timing.cases import PARTS, Case, Options, Side  # noqa: E402
 from scripts.timing.inputs import Input  # noqa: E402
 from wsis_jax import read_dataset, write_dataset  # noqa: E402
 from wsis_jax.core.cache import clear_cache  # noqa: E402
@@ -72,8 +72,10 @@ def measure(side: Side, input: Input, one_core: bool, warm: bool = True) -> Timi
     return timing._replace(seconds=float(output) if warm else timing.seconds - float(output))
 
 
-def rows(case: Case, root: Path) -> Iterator[list[str]]:
+def rows(case: Case, root: Path, only: Sequence[str] | None) -> Iterator[list[str]]:
     for place, input in enumerate(Input(root, name) for name in case.inputs):
+        if only and input.name not in only:
+            continue
         timings = {"Python": measure(case.ours, input, case.one_core)}
         if case.command and place < 2 and not timings["Python"].failure:
             clear_cache("masks")
@@ -100,6 +102,7 @@ def main() -> None:
     parser.add_argument("--split", default="val")
     parser.add_argument("--only", nargs="+", choices=[*PARTS, "agreement"], default=[*PARTS, "agreement"])
     parser.add_argument("--match", nargs="+", default=[""], metavar="TEXT", help="only the rows whose name has one")
+    parser.add_argument("--inputs", nargs="+", metavar="NAME", help='only these inputs, such as 100 or "12 MP"')
     parser.add_argument("--every-input", action="store_true", help="for all labellers, and not only the main three")
     parser.add_argument("--preset", help="to train and predict with. Default: best_cpu, or weak_grabcut on a GPU")
     parser.add_argument("--work", type=Path, metavar="DIR", help="keep the inputs here. Default: a temporary folder")
@@ -112,11 +115,10 @@ def main() -> None:
         write_base(arguments.data, arguments.split, root)
         print(f"{core_count()} cores; JAX runs on {device}\n")
         print("| Work | Input | Interface | Ours | Peer | Theirs | Ratio |\n|---|---|---|---|---|---|---|")
-        cases = (
-            case for name in arguments.only if name in PARTS for case in PARTS[name](arguments.every_input, preset)
-        )
+        options = Options(arguments.every_input, preset, device == "cpu")
+        cases = (case for name in arguments.only if name in PARTS for case in PARTS[name](options))
         for case in (case for case in cases if any(text in case.ours.name for text in arguments.match)):
-            for row in rows(case, root):
+            for row in rows(case, root, arguments.inputs):
                 print(f"| {' | '.join(row)} |", flush=True)
         for check in ("crf", "sam", *["device"] * (device != "cpu")) if "agreement" in arguments.only else ():
             timing, output = run(["-m", "scripts.timing.agreement", root, check, preset])

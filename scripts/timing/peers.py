@@ -1,6 +1,6 @@
 """What people run today, for the benchmark and the tests' reference outputs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import cv2
@@ -25,35 +25,49 @@ def opencv_grabcut(image: Rgb, box: Box) -> np.ndarray:
     return mask
 
 
+def torch_device() -> str:
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def mixed_precision() -> Any:
+    """bfloat16 on a GPU, as ours is."""
+    import torch
+
+    return torch.autocast("cuda", torch.bfloat16, enabled=torch_device() == "cuda")
+
+
 def transformers_sam() -> Callable[[Rgb, Boxes], np.ndarray]:
     """SAM 2.1 tiny in PyTorch, called as its model card shows, with all of an image's boxes at once."""
     import torch
     from transformers import Sam2Model, Sam2Processor
 
-    model, processor = Sam2Model.from_pretrained(SAM_WEIGHTS).eval(), Sam2Processor.from_pretrained(SAM_WEIGHTS)
+    model = Sam2Model.from_pretrained(SAM_WEIGHTS).eval().to(torch_device())
+    processor = Sam2Processor.from_pretrained(SAM_WEIGHTS)
 
     def label(image: Rgb, boxes: Boxes) -> np.ndarray:
-        inputs = processor(images=image.copy(), input_boxes=[boxes.tolist()], return_tensors="pt")
-        with torch.inference_mode():
-            logits = model(**inputs, multimask_output=False).pred_masks
-        return processor.post_process_masks(logits, inputs["original_sizes"])[0][:, 0].numpy()
+        inputs = processor(images=image.copy(), input_boxes=[boxes.tolist()], return_tensors="pt").to(model.device)
+        with torch.inference_mode(), mixed_precision():
+            logits = model(**inputs, multimask_output=False).pred_masks.float()
+        return processor.post_process_masks(logits, inputs["original_sizes"])[0][:, 0].cpu().numpy()
 
     return label
 
 
-def torchvision_mask_rcnn(detections: int) -> Callable[[Rgb], np.ndarray]:
+def torchvision_mask_rcnn(detections: int) -> Callable[[Sequence[Rgb]], list[np.ndarray]]:
     import torch
 
     model = _mask_rcnn(box_score_thresh=0.0, box_detections_per_img=detections).eval()
 
-    def predict(image: Rgb) -> np.ndarray:
-        with torch.inference_mode():
-            return (model([torch.tensor(image).permute(2, 0, 1) / 255])[0]["masks"][:, 0] > 0.5).numpy()
+    def predict(images: Sequence[Rgb]) -> list[np.ndarray]:
+        with torch.inference_mode(), mixed_precision():
+            return [(found["masks"][:, 0] > 0.5).cpu().numpy() for found in model(list(map(as_tensor, images)))]
 
     return predict
 
 
-def torchvision_mask_rcnn_update(image: Rgb, objects: Instances) -> Callable[[], Any]:
+def torchvision_mask_rcnn_update(image: Rgb, objects: Instances, batch: int) -> Callable[[], Any]:
     import torch
 
     model = _mask_rcnn().train()
@@ -64,12 +78,22 @@ def torchvision_mask_rcnn_update(image: Rgb, objects: Instances) -> Callable[[],
         "masks": torch.from_numpy(objects.dense_masks(*image.shape[:2]).view(np.uint8)),
     }
 
-    def update() -> None:
+    def update() -> float:
         optimizer.zero_grad()
-        torch.stack(list(model([torch.tensor(image).permute(2, 0, 1) / 255], [target]).values())).sum().backward()
+        targets = [{name: value.to(torch_device()) for name, value in target.items()} for _ in range(batch)]
+        with mixed_precision():
+            loss = torch.stack(list(model([as_tensor(image) for _ in range(batch)], targets).values())).sum()
+        loss.backward()
         optimizer.step()
+        return loss.item()  # which waits for a GPU
 
     return update
+
+
+def as_tensor(image: Rgb) -> Any:
+    import torch
+
+    return torch.tensor(image).to(torch_device()).permute(2, 0, 1) / 255
 
 
 def _mask_rcnn(**options: float) -> Any:
@@ -81,7 +105,7 @@ def _mask_rcnn(**options: float) -> Any:
     for module in model.modules():  # the statistics of fresh batch norms would let the activations overflow
         if isinstance(module, torch.nn.BatchNorm2d):
             torch.nn.init.constant_(module.weight, 0.5)
-    return model
+    return model.to(torch_device())
 
 
 def pydensecrf_labels(image: Rgb, logits: np.ndarray, settings: Any) -> np.ndarray:

@@ -31,12 +31,13 @@ def hed_grabcut(input: Input, _: str) -> Work:
     import torch
     from torchvision.models import vgg
 
-    dataset, trunk, cuts = input.read("coco.json"), vgg.make_layers(vgg.cfgs["D"][:-1]), grabcut(input, "")
+    dataset, cuts = input.read("coco.json"), grabcut(input, "")
+    trunk = vgg.make_layers(vgg.cfgs["D"][:-1]).to(peers.torch_device())
 
     @torch.inference_mode()
     def work() -> None:
         for sample in dataset:
-            trunk(torch.tensor(sample.read_image()).permute(2, 0, 1)[None] / 255)
+            trunk(peers.as_tensor(sample.read_image())[None])
         cuts()
 
     return work
@@ -172,15 +173,16 @@ def pipeline(input: Input, _: str) -> Work:
     return lambda: sum(len(example(id)) for id in np.resize(list(coco.imgToAnns), pipeline_images(input)).tolist())
 
 
-def step(input: Input, _: str) -> Work:
-    """One image's update."""
+def step(input: Input, batch: str) -> Work:
+    """One update, on copies of one image."""
     sample = input.read().samples[0]
-    return peers.torchvision_mask_rcnn_update(sample.read_image(), sample.read_instances())
+    return peers.torchvision_mask_rcnn_update(sample.read_image(), sample.read_instances(), int(batch))
 
 
-def predict(input: Input, _: str) -> Work:
-    dataset, model = input.read(), _mask_rcnn(DETECTIONS)
-    return lambda: sum(len(model(sample.read_image())) for sample in dataset)
+def predict(input: Input, batch: str) -> Work:
+    samples, model, size = input.read().samples, _mask_rcnn(DETECTIONS), int(batch)
+    groups = [samples[start : start + size] for start in range(0, len(samples), size)]
+    return lambda: sum(len(model([sample.read_image() for sample in group])) for group in groups)
 
 
 def evaluate(input: Input, library: str) -> Work:
