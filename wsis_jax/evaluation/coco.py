@@ -35,9 +35,8 @@ def coco_scores(overlaps: Overlaps, classes: int, image_order: Int[np.ndarray, "
     ap = np.stack([_average_precisions(hit, keep, found.class_id[ranking], count) for hit, keep, count in sizes])
 
     def recall(size: int, limit: int) -> float:
-        reached = np.bincount(found.class_id, hits[size].sum(axis=0, dtype=np.uint8) * (place < limit), classes) / len(
-            IOUS
-        )
+        thresholds_met = hits[size].sum(axis=0, dtype=np.uint8) * (place < limit)
+        reached = np.bincount(found.class_id, thresholds_met, classes) / len(IOUS)
         return mean_of_known(reached / np.where(objects[size], objects[size], np.nan))
 
     figures = {"ap": mean_of_known(ap[0]), "ap50": mean_of_known(ap[0, 0]), "ap75": mean_of_known(ap[0, 5])}

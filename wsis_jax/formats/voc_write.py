@@ -24,10 +24,8 @@ def write(dataset: Dataset, out: Path) -> None:
         text = xml_text(_annotation(sample, image.name, dataset.class_names))
         (out / "Annotations" / f"{name}.xml").write_text(text, encoding="utf-8")
         if sample.read_segmentation:
-            objects = _object_map(sample, masks)
-            classes = np.r_[0, sample.instances.class_id + 1, VOID].astype(
-                np.min_scalar_type(-2 - len(dataset.categories))
-            )
+            objects, least_type = _object_map(sample, masks), np.min_scalar_type(-2 - len(dataset.categories))
+            classes = np.r_[0, sample.instances.class_id + 1, VOID].astype(least_type)
             write_label_map(out / "SegmentationObject" / f"{name}.png", objects)
             write_label_map(out / "SegmentationClass" / f"{name}.png", classes.take(objects))
 

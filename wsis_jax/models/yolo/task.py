@@ -82,4 +82,5 @@ class YoloTask(Detector):
         taken = jnp.tril(class_id[:, None] == class_id, -1) @ near > 0
         shares = near * ~taken * scores.T[class_id]
         total = shares.sum(axis=1)
-        return Detections(shares @ boxes / (total[:, None] + 1e-9), class_id, jnp.tanh(total))
+        pooled = jnp.matmul(shares, boxes, precision="highest")  # an accelerator would round the coordinates
+        return Detections(pooled / (total[:, None] + 1e-9), class_id, jnp.tanh(total))
