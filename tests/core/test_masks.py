@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
-from hypothesis.strategies import sampled_from
+from hypothesis.strategies import integers, sampled_from
 from pycocotools import mask as coco_mask
+from scipy.ndimage import map_coordinates
 
 from wsis_jax.core import rle
 from wsis_jax.core.geometry import Window
@@ -27,6 +28,25 @@ def test_rle_with_long_runs():
     dense[100:650, 300:800] = np.random.default_rng(0).random((550, 500)) < 0.99
     dense[:, 820:] = True
     check_against_pycocotools(dense)
+
+
+@given(integers(0, 10**6))
+def test_masks_from_grids_are_scipys_bilinear_samples(seed):
+    rng, (y, x) = np.random.default_rng(seed), np.indices((30, 40)) + 0.5
+    grids, frames = rng.random((4, 5, 7)), np.sort(rng.uniform(-15, 55, (4, 2, 2)), axis=1).reshape(4, 4)
+    for mask, grid, (x0, y0, x1, y1) in zip(rle.from_grids(grids, frames, 0.4, 30, 40), grids, frames, strict=True):
+        values = map_coordinates(
+            grid, [(y - y0) * 5 / (y1 - y0) - 0.5, (x - x0) * 7 / (x1 - x0) - 0.5], order=1, mode="nearest"
+        )
+        expected = (values >= 0.4) & (x0 < x) & (x < x1) & (y0 < y) & (y < y1)
+        assert rle.encode(mask, 30, 40)["counts"] == coco_mask.encode(np.asfortranarray(expected))["counts"].decode()
+
+
+def test_grids_that_are_not_finite_or_have_no_frame_give_valid_masks():
+    grids = np.array([[[np.nan, 1], [1, 1]], [[1, 1], [1, 1]], [[1, 1], [np.inf, 0]], [[1, 1], [1, 1]]])
+    frames = [[0, 0, 4, 4], [2, 2, 2, 2], [0, 0, 4, 4], [np.nan] * 4]
+    masks = rle.from_grids(grids, frames, 0.5, 4, 4)
+    assert (masks[1].area, masks[3].area, rle.from_grids(grids[:0], np.zeros((0, 4)), 0.5, 4, 4)) == (0, 0, [])
 
 
 def test_plain_run_lengths():

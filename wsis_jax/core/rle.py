@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from typing import Any, TypedDict
 
 import numpy as np
-from jaxtyping import Int, UInt8
-from pycocotools import mask as coco_mask
+from jaxtyping import Float, Int, UInt8
 
-from wsis_jax.core.geometry import Window
+from wsis_jax.core.geometry import Boxes, Window
 from wsis_jax.core.masks import Mask
 
 Runs = Int[np.ndarray, " runs"]  # down the image's columns, starting with background
@@ -66,6 +65,12 @@ def run_lengths(mask: Mask, height: int, width: int) -> Runs:
     return _loops().measure(np.require(mask.pixels, requirements=("C", "W")), mask.x0, mask.y0, height, width)
 
 
+def from_grids(grids: Float[np.ndarray, "n h w"], frames: Boxes, level: float, height: int, width: int) -> list[Mask]:
+    """For grids whose cells fill frames in an image, the pixels where the bilinear value is at `level` or above."""
+    arrays = np.array(grids, np.float32, order="C"), np.array(frames, float, order="C")
+    return [RunMask(runs, height, width) for runs in _loops().trace(*arrays, float(level), height, width)]
+
+
 def encode(mask: Mask, height: int, width: int) -> Rle:
     """The foreground as compressed RLE."""
     return {"size": [height, width], "counts": _text(mask, height, width)}
@@ -89,8 +94,7 @@ def unpack(line: str, height: int, width: int) -> Mask | None:
 def _text(mask: Mask, height: int, width: int) -> str:
     if isinstance(mask, RunMask) and mask.image == (height, width) and mask.text:
         return mask.text
-    plain = {"size": [height, width], "counts": run_lengths(mask, height, width).tolist()}
-    return coco_mask.frPyObjects(plain, height, width)["counts"].decode()
+    return _loops().pack(run_lengths(mask, height, width)).tobytes().decode()
 
 
 @functools.cache

@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from wsis_jax.core.geometry import Box, box_area, pixel_window, widen
+from wsis_jax.core import rle
+from wsis_jax.core.geometry import box_area
 from wsis_jax.core.images import Rgb
 from wsis_jax.core.instances import Instances
-from wsis_jax.core.masks import Mask
-from wsis_jax.core.resize import sample_grid
 from wsis_jax.core.views import View
 from wsis_jax.models.task import Features
 from wsis_jax.models.whole import WholeImageTask
@@ -40,15 +39,5 @@ class Detector(WholeImageTask):
         if predicted.masks is None:
             return Instances(*fields)
         threshold, frames = self.config.test.mask_threshold, view.to_image(predicted.frames.astype(float))
-        masks = tuple(_paste(predicted.masks[i], frames[i], width, height, threshold) for i in kept)
-        return Instances(*fields, masks=masks)[np.array([mask.pixels.size > 0 for mask in masks], bool)]
-
-
-def _paste(probability: Float[np.ndarray, "s s"], frame: Box, width: int, height: int, threshold: float) -> Mask:
-    """Only the cells around those that pass are drawn."""
-    cells = Mask.tight(probability >= threshold).window
-    step = np.tile((frame[2:] - frame[:2]) / len(probability), 2)
-    window = pixel_window(
-        widen(np.array(cells), 0, 1).clip(0, len(probability)) * step + np.tile(frame[:2], 2), width, height
-    )
-    return Mask.tight(sample_grid(probability, frame, window) >= threshold, window.x0, window.y0)
+        masks = tuple(rle.from_grids(predicted.masks[kept], frames[kept], threshold, height, width))
+        return Instances(*fields, masks=masks)[np.array([mask.area > 0 for mask in masks], bool)]
