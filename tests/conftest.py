@@ -7,6 +7,7 @@ from hypothesis import settings
 
 from wsis_jax.cli.app import main
 
+os.environ.setdefault("JAX_PLATFORMS", "cpu")  # several processes run at once, and each would take most of a GPU
 settings.register_profile("quick", max_examples=50, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
