@@ -66,10 +66,18 @@ class Examples:
             [inputs] = read_views(sample, [view])
         return {**self.task.make_example(sample, draw.view, view, inputs, rng), "seed": seed}
 
-    def batches(self, start: int, stop: int) -> Iterator[Example]:
-        """The batches of some steps, made ahead on threads."""
-        return thread_map(self._batch, range(start, stop), ahead=4)
+    def batches(self, start: int, stop: int, samples: Iterator[Sample] | None = None) -> Iterator[Example]:
+        """The batches of some steps, made ahead on threads. `samples` gives `make` one for each draw in turn."""
+        steps = map(self.own_draws, range(start, stop))
+        jobs = ([(draw, next(samples) if samples else None) for draw in draws] for draws in steps)
+        return thread_map(self._batch, jobs, ahead=4)
 
-    def _batch(self, step: int) -> Example:
-        examples = [self.make(draw) for draw in self.own_draws(step)]
-        return {name: np.stack([example[name] for example in examples]) for name in examples[0]}
+    def _batch(self, draws: Sequence[tuple[Draw, Sample | None]]) -> Example:
+        """Each example is copied in as it is made, so that the next one can take over its memory."""
+        batch: Example = {}
+        for place, (draw, sample) in enumerate(draws):
+            for name, array in self.make(draw, sample).items():
+                if not place:
+                    batch[name] = np.empty((len(draws), *array.shape), array.dtype)
+                batch[name][place] = array
+        return batch
